@@ -1,0 +1,63 @@
+"""`otjax show`"""
+
+from typing import Annotated
+
+from typer import Option
+
+from otjax.cli import common, predict
+from otjax.errors import InputError
+
+_MOST_INPUTS, _MOST_CANDIDATES = 30, 12
+
+
+def show(
+    source: common.Source,
+    data: common.Frequencies = None,
+    input: Annotated[list[str] | None, Option(help="Only this input. May be repeated.")] = None,
+    ranking: Annotated[str | None, Option(help="Draw under strata: 'A, B >> C >> D'.")] = None,
+    model: predict.Model = None,
+    values: predict.Values = None,
+    grammar: predict.GrammarFile = None,
+    learner: predict.WhichLearner = None,
+    run: predict.WhichRun = 0,
+    noise: predict.Noise = None,
+    everything: Annotated[bool, Option("--all", help="Do not shorten long listings.")] = False,
+    html: Annotated[bool, Option("--html", help="Print a web page.")] = False,
+    latex: Annotated[bool, Option("--latex", help="Print a LaTeX document.")] = False,
+    json: common.Json = False,
+) -> None:
+    """Draw tableaux: as they were read, or under a ranking or a grammar."""
+    if html + latex + json > 1:
+        raise InputError("Choose one of --html, --latex and --json.")
+    loaded = common.open_data(source, data)
+    heading = repr(loaded)
+    if len(loaded.languages) > 1:
+        heading += f". The frequencies shown are those of {loaded.name}:{loaded.languages[0]}."
+        loaded = loaded.select(loaded.languages[0])
+    if json:
+        common.print_json(loaded.to_json())
+        return
+    from otjax.report.document import document
+    from otjax.report.page import Page
+    from otjax.report.tableaux import draw
+    from otjax.tableaux.rankings import parse_strata
+
+    under: object = None
+    if ranking:
+        if values or grammar:
+            raise InputError("Give --ranking or a grammar, not both.")
+        under = parse_strata(ranking, loaded.tableaux)
+    elif values or grammar or model:
+        under = predict.chosen_grammar(loaded, model, values, grammar, learner, run, noise)
+    whole = everything or html or latex
+    drawing = draw(
+        loaded,
+        under,  # type: ignore[arg-type]
+        inputs=input,
+        most_inputs=None if whole else _MOST_INPUTS,
+        most_candidates=None if whole or input else _MOST_CANDIDATES,
+    )
+    if latex:
+        print(drawing.latex(standalone=True), end="")
+    else:
+        print(document(loaded.name, drawing) if html else Page(heading, drawing))

@@ -1,0 +1,47 @@
+"""The bundled problems, and `load`, which opens them and users' files alike."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from otjax.datasets.small import ilokano, pater2008
+from otjax.errors import InputError
+from otjax.formats.a_priori import read_a_priori
+from otjax.formats.reading import read_data, read_distribution
+from otjax.tableaux.data import Data
+
+File = str | os.PathLike[str]
+
+BUNDLED: dict[str, Callable[[], Data]] = {"ilokano": ilokano, "pater2008": pater2008}
+
+
+def load(source: File, data: File | None = None, *, a_priori: File | None = None) -> Data:
+    """A file of tableaux in any known format, or a bundled name such as "ilokano".
+
+    `data` is a second file with the frequencies, and `a_priori` an OTSoft a priori file.
+    """
+    frequencies = None if data is None else read_distribution(Path(data).expanduser())
+    path, (name, _, languages) = Path(source).expanduser(), str(source).partition(":")
+    if name in BUNDLED and not os.path.isfile(path):
+        loaded = BUNDLED[name]()
+        if languages:
+            loaded = loaded.select(*_language_names(languages))
+        if frequencies:
+            loaded = loaded.with_frequencies(frequencies.frequencies(loaded.tableaux))
+    elif os.path.exists(path):
+        loaded = read_data(path, frequencies)
+    else:
+        raise InputError(
+            f"There is no file {source}, and it is not a bundled name ({', '.join(BUNDLED)})."
+        )
+    return loaded if a_priori is None else read_a_priori(Path(a_priori).expanduser(), loaded)
+
+
+def _language_names(listing: str) -> list[str]:
+    """ "1,5-7" as 1, 5, 6 and 7."""
+    names: list[str] = []
+    for item in listing.split(","):
+        first, _, last = item.strip().partition("-")
+        ranged = first.isdecimal() and last.isdecimal() and 0 <= int(last) - int(first) < 10_000
+        names += map(str, range(int(first), int(last) + 1)) if ranged else [item.strip()]
+    return names

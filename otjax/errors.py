@@ -1,0 +1,35 @@
+"""What otjax raises and warns when the fault lies in the user's data or settings."""
+
+import difflib
+from collections.abc import Collection, Sequence
+
+
+class InputError(ValueError):
+    """Data or settings that cannot be used. The message names the place and the cause."""
+
+
+class DataWarning(UserWarning):
+    """Data that can be used, but probably not as the user expects."""
+
+
+def at_line(source: str, line: int, cause: str) -> InputError:
+    return InputError(f"{source}, line {line}: {cause}")
+
+
+def listed(names: Sequence[str], most: int = 12) -> str:
+    """Names for a message, cut short when there are many."""
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def unknown(kind: str, name: str, known: Collection[str]) -> InputError:
+    close = difflib.get_close_matches(str(name), known, n=1)
+    hint = f"Did you mean '{close[0]}'? " if close else ""
+    return InputError(f"Unknown {kind} '{name}'. {hint}Choose from: {listed(list(known))}.")
+
+
+def whole_number(name: str, value: float, least: int, most: int) -> int:
+    """`value` as an int, or an error that states the limits."""
+    if not least <= value <= most or value != int(value):
+        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value}.")
+    return int(value)

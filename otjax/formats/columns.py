@@ -1,0 +1,188 @@
+"""Tableaux laid out as a table: OTSoft, maxent.ot, HGR, and Prickett's nested rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from otjax.errors import InputError
+from otjax.formats.files import unguarded
+from otjax.formats.numbers import is_number, read_numbers
+from otjax.formats.sheets import Sheet
+from otjax.tableaux.data import Data
+from otjax.tableaux.labelled import Tableaux, check_size
+
+_ROLES = {
+    **dict.fromkeys(["input", "inputs", "ur"], "input"),
+    **dict.fromkeys(["output", "outputs", "candidate", "candidates", "sr"], "output"),
+    **dict.fromkeys(["frequency", "freq", "count", "probability", "p"], "frequency"),
+    **dict.fromkeys(["hidden", "hr"], "hidden"),
+    "overt": "overt",
+}
+# How far down a header may stand, below titles and notes.
+_HEADER_ROWS = 50
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Which column holds what, and the first row of candidates."""
+
+    roles: dict[str, int]
+    columns: list[int]
+    names: list[str]
+    abbreviations: list[str]
+    first_row: int
+
+
+def read_table(sheet: Sheet) -> Data:
+    layout = _layout(sheet)
+    rows: Sequence[int] = range(layout.first_row, len(sheet.rows))
+    if not rows:
+        raise sheet.error(-1, "the file names constraints, but has no candidates below them.")
+    check_size(len(rows), len(layout.names))
+    _refuse_unnamed_columns(sheet, layout)
+    labels = {role: _column(sheet, rows, at) for role, at in layout.roles.items()}
+    if not labels["input"][0]:
+        raise sheet.error(rows[0], "the first candidate has no input.")
+    numbers = read_numbers(
+        sheet, rows, [layout.roles["frequency"], *layout.columns], ["frequency", *layout.names]
+    )
+    for at in np.flatnonzero(numbers[:, 0] < 0)[:1]:
+        raise sheet.error(rows[at], f"the frequency {numbers[at, 0]:g} is negative.")
+    if numbers[:, 1:].max() <= 0 and numbers[:, 1:].min() < 0:
+        raise sheet.error(
+            rows[np.argmax(numbers[:, 1:].min(axis=1) < 0)],
+            "all violations are negative. otjax counts them as positive: remove the minus signs.",
+        )
+    if "hidden" in labels and not labels["output"][0] and not labels["hidden"][0]:
+        rows, labels, numbers = _unnested(sheet, rows, labels, numbers)
+    if "" in labels["output"]:
+        raise sheet.error(
+            rows[labels["output"].index("")],
+            "this row has no candidate. Are its cells separated like those of the other rows?",
+        )
+    overts = _or_else(labels.get("overt"), labels["output"])
+    outputs = _or_else(labels.get("hidden"), labels["output"])
+    try:
+        data = Data.from_arrays(
+            layout.names, labels["input"], outputs, numbers[:, 0], numbers[:, 1:], overts,
+            layout.abbreviations, sheet.source,
+        )  # fmt: skip
+    except InputError as error:
+        raise InputError(f"{sheet.source}: {error}") from None
+    if "hidden" in labels:
+        frequencies = _taken_once(sheet, rows, data.tableaux, numbers[:, 0])
+        return Data(data.tableaux, frequencies, sheet.source)
+    return data
+
+
+def _layout(sheet: Sheet) -> Layout:
+    row, roles = _header(sheet)
+    header, start = sheet.cells(row), max(roles.values()) + 1
+    columns = [at for at in range(start, len(header)) if header[at]]
+    names = [" ".join(header[at].split("\n")) for at in columns]
+    if not names:
+        raise sheet.error(row, "no constraints are named after the frequency column.")
+    seen: set[str] = set()
+    for name in names:
+        if name in seen:
+            raise sheet.error(row, f"two constraints are named '{name}'. Give each its own name.")
+        seen.add(name)
+    second = sheet.cells(row + 1) if row + 1 < len(sheet.rows) else []
+    if not second or any(second[:start]) and second[:start] != header[:start]:
+        return Layout(roles, columns, names, names, row + 1)
+    short = [second[at] if at < len(second) else "" for at in columns]
+    return Layout(roles, columns, names, _or_else(short, names), row + 2)
+
+
+def _header(sheet: Sheet) -> tuple[int, dict[str, int]]:
+    """The header's row, and the columns before the constraints."""
+    top = [sheet.cells(row) for row in range(min(_HEADER_ROWS, len(sheet.rows)))]
+    plain = {"input": 0, "output": 1, "frequency": 2}
+    for row, cells in enumerate(top):
+        start = next(at for at, cell in enumerate(cells) if cell)
+        roles: dict[str, int] = {}
+        for at in range(start, len(cells)):
+            if roles.setdefault(_ROLES.get(cells[at].lower(), ""), at) != at or "" in roles:
+                break
+        roles.pop("", None)
+        if roles.keys() >= plain.keys():
+            return row, roles
+        if start >= 3:
+            # The table need not start in the first column.
+            below = (own for own in top[row + 1 :] if any(own[:start]))
+            margin = next(at for at, cell in enumerate(next(below, ["x"])) if cell)
+            if start - margin >= 3:
+                return row, {role: margin + at for role, at in plain.items()}
+        if len(cells) > 2 and is_number(cells[2]):
+            break
+    # The first three columns may have headings that we do not know, or a title.
+    for row, cells in enumerate(top):
+        if len(cells) > 2 and is_number(cells[2]):
+            break
+        if len(cells) > 3 and not any(map(is_number, cells[3:])) and (cells[2] or not cells[1]):
+            return row, plain
+    raise sheet.error(
+        0,
+        "expected constraint names from the fourth column on, above rows of input, candidate, "
+        "frequency and violations, separated by tabs, commas or semicolons.",
+    )
+
+
+def _refuse_unnamed_columns(sheet: Sheet, layout: Layout) -> None:
+    start, end = max(layout.roles.values()) + 1, layout.columns[-1] + 1
+    gaps = sorted(set(range(start, end)) - set(layout.columns))
+    for row in range(layout.first_row, len(sheet.rows)):
+        cells = sheet.rows[row]
+        if gaps or len(cells) > end:
+            for at in (*gaps, *range(end, len(cells))):
+                if at < len(cells) and cells[at].strip():
+                    cause = f"'{cells[at].strip()}' is in column {at + 1}, which no constraint heads."
+                    raise sheet.error(row, cause)
+
+
+def _column(sheet: Sheet, rows: Sequence[int], at: int) -> list[str]:
+    return [unguarded(row[at].strip()) if at < len(row) else "" for row in sheet.rows[rows[0] :]]
+
+
+def _or_else(labels: list[str] | None, others: list[str]) -> list[str]:
+    return others if labels is None else [a or b for a, b in zip(labels, others, strict=True)]
+
+
+def _unnested(
+    sheet: Sheet, rows: Sequence[int], labels: dict[str, list[str]], numbers: np.ndarray
+) -> tuple[list[int], dict[str, list[str]], np.ndarray]:
+    """Prickett's rows, where inputs and overt forms stand alone above what belongs to them."""
+    kept, inputs, overts, frequencies = [], [], [], []
+    input, overt, frequency, childless = "", "", 0.0, None
+    for at, row in enumerate(rows):
+        if childless is not None and (labels["input"][at] or labels["output"][at] and overt):
+            raise sheet.error(childless, "no parse with violations follows this row.")
+        if labels["input"][at]:
+            input, overt, childless = labels["input"][at], "", row
+        if labels["output"][at]:
+            overt, frequency, childless = labels["output"][at], numbers[at, 0], row
+        if labels["hidden"][at] or numbers[at, 1:].any():
+            kept.append(at)
+            inputs.append(input)
+            overts.append(overt)
+            frequencies.append(frequency)
+            input, childless = "", None
+    if childless is not None:
+        raise sheet.error(childless, "no parse with violations follows this row.")
+    flat = {"input": inputs, "output": overts, "hidden": [labels["hidden"][at] for at in kept]}
+    return [rows[at] for at in kept], flat, np.column_stack([frequencies, numbers[kept, 1:]])
+
+
+def _taken_once(sheet: Sheet, rows: Sequence[int], tableaux: Tableaux, given: np.ndarray) -> np.ndarray:
+    """With a hidden column, each parse repeats the frequency of its overt form, or has none."""
+    most = np.zeros(len(tableaux.forms))
+    np.maximum.at(most, tableaux.candidate_form, given)
+    for at in np.flatnonzero((given > 0) & (given != most[tableaux.candidate_form]))[:1]:
+        form = tableaux.candidate_form[at]
+        raise sheet.error(
+            rows[at],
+            f"the parses of {tableaux.describe_form(form)} give it different frequencies, "
+            f"{given[at]:g} and {most[form]:g}.",
+        )
+    return most

@@ -1,0 +1,14 @@
+"""Grammars: pytrees that can draw a ranking or weighting, and choose a winner under it."""
+
+from otjax.grammars.base import Grammar, ValuedGrammar
+from otjax.grammars.plackett_luce import PlackettLuce
+from otjax.grammars.spo import SPO
+from otjax.grammars.stochastic_ot import StochasticOT
+from otjax.grammars.weighted import MaxEnt, NoisyHG
+
+MODELS: dict[str, type[ValuedGrammar]] = {
+    kind.model: kind for kind in (StochasticOT, PlackettLuce, NoisyHG, MaxEnt)
+}
+GRAMMARS: dict[str, type[Grammar]] = {**MODELS, SPO.model: SPO}
+
+__all__ = ["GRAMMARS", "MODELS", "SPO", "Grammar", "MaxEnt", "NoisyHG", "PlackettLuce", "StochasticOT", "ValuedGrammar"]

@@ -1,0 +1,81 @@
+"""Harmonic Grammar: the candidate with the least weighted sum of violations wins."""
+
+import equinox as eqx
+import jax.numpy as jnp
+from jax import Array
+from jax.typing import ArrayLike
+
+from otjax.errors import InputError
+from otjax.grammars.base import ValuedGrammar
+from otjax.lanes import once
+from otjax.streams import Key, Stream, stream
+from otjax.tableaux.bits import BitTable
+from otjax.tableaux.packed import Contest
+
+# Penalties this close, relative to their size, are equal but for rounding.
+TIE_TOLERANCE = 2.0**-21
+
+
+class NoisyHG(ValuedGrammar):
+    """Gaussian noise is added to the weights at each evaluation (Boersma and Pater 2016).
+
+    With `clipped`, a weight that the noise takes below 0 counts as 0, as in Praat's LinearOT.
+    """
+
+    model = "noisy-hg"
+    ranked = False
+    noise: ArrayLike = 2.0
+    clipped: bool = eqx.field(static=True, default=False)
+
+    def draw(self, key: Key) -> Array:
+        weights = self.noisy(stream(key))
+        return once(jnp.maximum(weights, 0) if self.clipped else weights)
+
+    def choose(self, draw: Array, contest: Contest, index: Array, key: Key) -> Array:
+        return contest.search(_most_harmonic, draw, index, stream(key))
+
+
+class MaxEnt(ValuedGrammar):
+    """A candidate's probability is proportional to exp(−penalty) (Goldwater and Johnson 2003)."""
+
+    model = "maxent"
+    ranked = False
+    noise: ArrayLike = eqx.field(static=True, default=0.0)
+
+    def __check_init__(self) -> None:
+        if self.noise != 0:
+            raise InputError("MaxEnt has no evaluation noise.")
+
+    def draw(self, key: Key) -> Array:
+        lanes = stream(key).first.shape
+        return jnp.broadcast_to(self.column(len(lanes)), (len(self.values), *lanes))
+
+    def choose(self, draw: Array, contest: Contest, index: Array, key: Key) -> Array:
+        return contest.search(_sampled_by_harmony, draw, index, stream(key))
+
+    def best(self, draw: Array, contest: Contest, index: Array, key: Key) -> Array:
+        return contest.search(_most_harmonic, draw, index, stream(key))
+
+
+def _penalties(violations: BitTable, weights: Array, candidates: Array) -> Array:
+    words = violations.fetch(candidates)
+    if violations.columns > 64:
+        return once((violations.unpack(words) * weights[:, None]).sum(axis=0))
+    # Written out, the sum is one vectorised loop, with no array of products in between.
+    terms = (violations.unpack(words, k) * weights[k] for k in range(violations.columns))
+    return once(sum(terms, jnp.float32(0)))
+
+
+def _most_harmonic(violations: BitTable, weights: Array, candidates: Array, _: Stream) -> Array:
+    penalties = _penalties(violations, weights, candidates)
+    least = penalties.min(axis=0)
+    return penalties <= least + jnp.abs(least) * TIE_TOLERANCE
+
+
+def _sampled_by_harmony(
+    violations: BitTable, weights: Array, candidates: Array, random: Stream
+) -> Array:
+    """The Gumbel-max trick. Each candidate's noise is the same in every tile that it enters."""
+    noise = jnp.log(-jnp.log(random.uniform(candidates)))
+    penalties = once(_penalties(violations, weights, candidates) + noise)
+    return penalties == penalties.min(axis=0)

@@ -1,0 +1,182 @@
+"""Error-driven learning: a model, an update rule, a parser and two schedules."""
+
+import dataclasses
+import functools
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from otjax.errors import InputError, unknown
+from otjax.grammars import MODELS, MaxEnt, NoisyHG, StochasticOT, ValuedGrammar
+from otjax.lanes import leading, once
+from otjax.learners.base import Clock, Counts, Learner
+from otjax.learners.parsers import PARSERS, Attempt, Parse
+from otjax.learners.rules import GLA, Reranking, Rule, perceptron
+from otjax.learners.schedules import checked_schedule, current
+from otjax.streams import stream
+from otjax.tableaux.corpus import Corpus
+from otjax.tableaux.data import Data
+
+# What each model starts from, and how far apart it keeps an a priori ranking.
+_INITIAL = {"stochastic-ot": 100.0, "noisy-hg": 10.0, "maxent": 0.0}
+_GAP = {"stochastic-ot": 20.0, "noisy-hg": 0.0, "maxent": 0.0}
+
+
+class Trial(NamedTuple):
+    """One datum's outcome: what the learner produced, and what it took the datum to be."""
+
+    attempt: Attempt
+    parse: Parse
+
+
+class ErrorDriven(Learner):
+    """Draw a datum, produce an output, and on an error apply `rule` (Magri and Storme, Table 1).
+
+    `plasticity` and `noise` are each a number, a list with one number for each of several equal
+    stages, or a function of the step. `initial` and `relative_plasticity` are each a number, a list
+    or a dict by constraint. After
+    every update, each constraint is pushed `gap` below any that dominates it a priori. Weights are
+    kept at or above 0 unless `nonnegative` is False; `clipped` is that of `NoisyHG`.
+
+    The GLA for a weighted model is the perceptron rule. The other re-ranking rules need rankings.
+    """
+
+    rule: Rule = GLA
+    model: str | None = eqx.field(static=True, default=None)
+    parser: Any = None
+    plasticity: Any = None
+    noise: Any = None
+    initial: Any = None
+    relative_plasticity: Any = None
+    gap: Any = None
+    nonnegative: bool | None = eqx.field(static=True, default=None)
+    clipped: bool | None = eqx.field(static=True, default=None)
+
+    batching = "broadcast"
+    defaults = {
+        "model": "stochastic-ot",
+        "parser": "rip",
+        "plasticity": (2, 0.2, 0.02, 0.002),
+        "noise": 2,
+        "initial": None,
+        "relative_plasticity": None,
+        "gap": None,
+        "nonnegative": True,
+        "clipped": False,
+    }
+
+    def protocol(self, data: Data) -> Mapping[str, Any]:
+        return data.protocol
+
+    def uses(self, option: str) -> bool:
+        idle = {"stochastic-ot": ("nonnegative", "clipped"), "maxent": ("noise", "clipped")}
+        return super().uses(option) and option not in idle.get(str(self.model), ())
+
+    def configured(self, data: Data, options: Mapping[str, Any]) -> Self:
+        own = super().configured(data, options)
+        model, rule, parser = str(own.model), own.rule, own.parser
+        if model not in _INITIAL:
+            raise unknown("model for error-driven learning", model, _INITIAL)
+        if isinstance(parser, str) and parser not in PARSERS:
+            raise unknown("parser", parser, PARSERS)
+        if not MODELS[model].ranked and isinstance(rule, Reranking):
+            if not eqx.tree_equal(rule, GLA):
+                raise InputError(
+                    f"{self.name or 'This rule'} re-ranks constraints, and {model} has weights, "
+                    "not rankings. Use gla, which is the perceptron rule for weights."
+                )
+            rule = perceptron
+        if "refused" in data.protocol and self.model is None and "model" not in options:
+            raise InputError(
+                f"{data.name} asks for {data.protocol['refused']}, which otjax does not have. "
+                "Name a model (--model) to learn from its tableaux without that."
+            )
+        relative = own.relative_plasticity
+        initial = _INITIAL[model] if own.initial is None else own.initial
+        return dataclasses.replace(
+            own,
+            rule=rule,
+            name=own.name or getattr(rule, "__name__", ""),
+            parser=PARSERS[parser] if isinstance(parser, str) else parser,
+            plasticity=checked_schedule("plasticity", own.plasticity),
+            noise=checked_schedule("noise", 0 if model == "maxent" else own.noise),
+            initial=data.tableaux.per_constraint(initial, _INITIAL[model]).astype(np.float32),
+            relative_plasticity=(
+                None if relative is None else data.tableaux.per_constraint(relative, 1).astype(np.float32)
+            ),
+            gap=checked_schedule("gap", _GAP[model] if own.gap is None else own.gap),
+        )
+
+    @property
+    def ranked(self) -> bool:
+        return MODELS[str(self.model)].ranked
+
+    def pack(self, data: Data) -> Corpus:
+        return data.pack(ranked=self.ranked, conditions=False, exact=False)
+
+    def init(self, corpus: Corpus, key: Array) -> Array:
+        return self._within_bounds(jnp.asarray(self.initial), corpus)
+
+    def grammar(self, state: Array, clock: Clock) -> ValuedGrammar:
+        if self.model == "maxent":
+            return MaxEnt(state)
+        noise = current(self.noise, clock)
+        if self.model == "noisy-hg":
+            return NoisyHG(state, noise, bool(self.clipped))
+        return StochasticOT(state, noise)
+
+    def step(self, state: Array, corpus: Corpus, key: Array, clock: Clock) -> tuple[Array, Counts]:
+        trial = self.trial(state, corpus, key, clock)
+        counts: Counts = {"updates": trial.parse.update}
+        if trial.parse.skipped is not False:
+            counts["skipped"] = trial.parse.skipped
+        return self.update(state, corpus, trial, clock), counts
+
+    def trial(self, values: Array, corpus: Corpus, key: Array, clock: Clock) -> Trial:
+        """Draw a datum, produce an output for its input, and parse it."""
+        random, grammar = stream(key), self.grammar(values, clock)
+        form = corpus.form(corpus.draw(random))
+        draw, lottery = grammar.draw(random.child(0)), random.child(1)
+        produced = grammar.choose(draw, corpus.production, corpus.input(form), lottery)
+        attempt = Attempt(form, draw, produced)
+        if corpus.hidden:
+            return Trial(attempt, self.parser(grammar, corpus, attempt, lottery))
+        # Without hidden structure, forms and candidates are numbered alike.
+        return Trial(attempt, Parse(form, produced != form))
+
+    def update(self, values: Array, corpus: Corpus, trial: Trial, clock: Clock) -> Array:
+        attempt, parse = trial
+        difference = corpus.violations(attempt.produced) - corpus.violations(parse.candidate)
+        rule = functools.partial(_apply, self.rule)
+        change = (rule if values.ndim == 1 else jax.vmap(rule, -1, -1))(difference, attempt.draw)
+        if self.relative_plasticity is not None:
+            change *= leading(self.relative_plasticity, values.ndim - self.relative_plasticity.ndim)
+        moved = values + current(self.plasticity, clock) * change
+        return jnp.where(parse.update, self._within_bounds(moved, corpus), values)
+
+    def _within_bounds(self, values: Array, corpus: Corpus) -> Array:
+        floored = self.nonnegative and not self.ranked
+        if corpus.a_priori is None:
+            return jnp.maximum(values, 0) if floored else values
+        chains = leading(corpus.a_priori, values.ndim - 1)
+        distance = chains * self.gap[0]
+        if floored:
+            values = jnp.maximum(values, distance.max(axis=1))
+        values = once(values)
+        ceilings = jnp.where(chains > 0, values[:, None] - distance, jnp.inf)
+        return jnp.minimum(values, ceilings.min(axis=0))
+
+
+def _apply(rule: Rule, difference: Array, noisy: Array) -> Array:
+    change = jnp.asarray(rule(difference, noisy), jnp.float32)
+    if change.shape != difference.shape:
+        raise InputError(
+            f"An update rule must return one change for each of the {len(difference)} "
+            f"constraints, not an array of shape {change.shape}."
+        )
+    return change

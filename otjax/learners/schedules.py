@@ -1,0 +1,45 @@
+"""Settings that change as learning goes on."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jax.typing import ArrayLike
+
+from otjax.errors import InputError
+from otjax.lanes import take
+from otjax.learners.base import Clock
+
+Schedule = ArrayLike | Callable[[Array], ArrayLike]
+MAX_STAGES = 10_000
+
+
+def checked_schedule(name: str, setting: Any, most: float = 1e6) -> Schedule:
+    """A function of the step stays as it is; numbers become an array with one entry a stage."""
+    if callable(setting):
+        return setting
+    try:
+        stages = np.atleast_1d(np.asarray(setting, np.float32))
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be a number or a list of them, not {setting!r}.") from None
+    if stages.ndim > 1 or not 0 < len(stages) <= MAX_STAGES:
+        raise InputError(f"{name} needs one number for each of 1 to {MAX_STAGES:,} stages.")
+    if not ((stages >= 0) & (stages <= most)).all():
+        raise InputError(f"{name} must lie between 0 and {most:,.0f}, not at {setting}.")
+    return stages
+
+
+def current(schedule: Schedule, clock: Clock) -> Array:
+    """A schedule's value at this step. Several numbers split the run into equal stages."""
+    if callable(schedule):
+        return jnp.asarray(schedule(clock.step), jnp.float32)
+    stages = jnp.atleast_1d(jnp.asarray(schedule, jnp.float32))
+    count = len(stages)
+    if count == 1:
+        return stages[0]
+    later = jnp.arange(1, count, dtype=jnp.int32)
+    # The ceiling of steps × later / count, arranged so that it cannot overflow.
+    starts = clock.steps // count * later + (clock.steps % count * later + count - 1) // count
+    return take(stages, (clock.step >= starts).sum())

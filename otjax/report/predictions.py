@@ -1,0 +1,38 @@
+"""Observed against predicted probabilities, as a table."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from otjax.report.page import Page, Table
+from otjax.tableaux.data import Data
+
+MOST_ROWS = 60
+_WORTH_SHOWING = 0.005
+
+
+def prediction_table(
+    data: Data, predicted: Mapping[str, np.ndarray], title: str = "Probabilities", most: int = MOST_ROWS
+) -> Page:
+    """Forms that are observed or predicted. If there are over `most`, the worst-fitted inputs."""
+    tableaux, observed = data.tableaux, data.observed[0]
+    columns = np.array(list(predicted.values()))
+    shown = (observed > 0) | (columns.max(axis=0) >= _WORTH_SHOWING)
+    tokens = np.bincount(tableaux.form_input, observed) > 0
+    note = None
+    if shown.sum() > most:
+        misfit = np.bincount(tableaux.form_input, np.abs(columns - observed).max(axis=0)) * tokens
+        worst = np.argsort(-misfit, kind="stable")
+        rows = np.cumsum(np.bincount(tableaux.form_input, shown)[worst])
+        kept = worst[: max(1, np.searchsorted(rows, most // 2, side="right"))]
+        shown &= np.isin(tableaux.form_input, kept)
+        which = "worst-fitted" if tokens.any() else "first"
+        note = f"These are the {len(kept)} {which} of {len(tokens):,} inputs; --json has them all."
+    body, previous = [], None
+    for form in np.flatnonzero(shown)[:most]:
+        input = tableaux.form_input[form]
+        label = "" if input == previous else tableaux.inputs[input]
+        seen = f"{observed[form]:.3f}" if tokens[input] else "–"
+        body.append([label, tableaux.form_overts[form], seen, *(f"{p:.3f}" for p in columns[:, form])])
+        previous = input
+    return Page(Table(title, ["input", "output", "observed", *predicted], body, labels=2), note)

@@ -1,0 +1,73 @@
+"""What one grammar predicts for a data set."""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import TYPE_CHECKING, Any
+
+import jax
+import numpy as np
+
+from otjax.compiled import compiled
+from otjax.errors import InputError, whole_number
+from otjax.grammars import SPO, Grammar, ValuedGrammar
+from otjax.run.tables import prediction_columns
+from otjax.run.testing import corpus_for, exact_forms, probabilities, standard_errors
+from otjax.tableaux.data import Data
+from otjax.tableaux.rankings import chain_lengths
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SAMPLES = 100_000
+_probabilities = compiled(probabilities)
+
+
+def predict(grammar: Grammar, data: Data, *, samples: int = SAMPLES, seed: int = 0, temperature: float = 1.0) -> pd.DataFrame:
+    """A row for each overt form, with its observed and predicted probability given the input.
+
+    Predictions are exact wherever exact values exist. Otherwise they come from `samples`
+    evaluations of each input, and the table has a `standard_error` column. The grammar's values
+    may be a list in the order of the constraints, or a dict by name; `temperature` divides them.
+    """
+    import pandas as pd
+
+    return pd.DataFrame(predictions(grammar, data, samples, seed, temperature))
+
+
+def predictions(grammar: Grammar, data: Data, samples: int = SAMPLES, seed: int = 0, temperature: float = 1.0) -> dict[str, Any]:
+    """The columns of `predict`."""
+    data.require_one_language()
+    grammar, samples = checked(grammar, data), whole_number("samples", samples, 1, 10**9)
+    if temperature != 1:
+        if not isinstance(grammar, ValuedGrammar) or not temperature > 0:
+            raise InputError("A temperature must be above 0, and needs a grammar with values.")
+        grammar = dataclasses.replace(grammar, values=grammar.values / temperature)
+    corpus = corpus_for(grammar, data)
+    key = np.array(divmod(whole_number("seed", seed, 0, 2**63 - 1), 2**32), np.uint32)
+    predicted = np.asarray(_probabilities(grammar, corpus, key, samples))
+    exact = exact_forms(grammar, corpus)
+    errors = None if np.all(exact) else standard_errors(predicted, exact, samples)
+    return prediction_columns(data, np.arange(len(predicted)), data.observed[0], predicted, errors)
+
+
+def checked(grammar: Grammar, data: Data) -> Grammar:
+    """The grammar with arrays for parameters, or an error if they do not suit the data."""
+    if isinstance(grammar, ValuedGrammar):
+        values: Any = data.tableaux.per_constraint(grammar.values)
+        return dataclasses.replace(grammar, values=values, noise=float(np.asarray(grammar.noise)))
+    if isinstance(grammar, SPO):
+        pairwise: Any = np.asarray(grammar.pairwise, np.float32)
+        _check_pairwise(pairwise, data)
+        return dataclasses.replace(grammar, pairwise=pairwise)
+    return jax.tree.map(np.asarray, grammar)
+
+
+def _check_pairwise(pairwise: np.ndarray, data: Data) -> None:
+    names = data.constraints
+    if pairwise.shape != (len(names),) * 2:
+        raise InputError(f"An SPO of shape {pairwise.shape} is given for {len(names)} constraints.")
+    sound = (pairwise >= 0) & (np.abs(pairwise + pairwise.T - 1) < 1e-3) | np.eye(len(names), dtype=bool)
+    for a, b in np.argwhere(~sound)[:1]:
+        raise InputError(f"P({names[a]} ≫ {names[b]}) and its reverse must be probabilities that sum to 1.")
+    chain_lengths(data.tableaux, [(names[a], names[b]) for a, b in np.argwhere(pairwise.T == 0) if a != b])

@@ -1,0 +1,131 @@
+"""What a ranking must satisfy for an observed form to win, ready to test on many rankings.
+
+A parse wins if, against every rival, each constraint that prefers the rival is dominated by one
+that prefers the parse. That is a list of *clauses*, "this L is below one of these Ws", and a
+clause is a single AND on the bit mask of the constraints above L.
+"""
+
+from collections.abc import Sequence
+
+import equinox as eqx
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from otjax.lanes import leading, once, take
+from otjax.tableaux.bits import pack_words
+from otjax.tableaux.labelled import Tableaux
+
+# Parses tested together, and clauses tested in one pass over the rankings.
+GROUP = 8
+PASS = 8
+# Kept clauses against which a new one is checked for redundancy; this bounds the set-up time.
+_COMPARED = 64
+
+
+def word_size(constraints: int) -> int:
+    """Bits in each word of a set of constraints. Half words double the lanes in a vector."""
+    return 16 if constraints <= 16 else 32
+
+
+class Conditions(eqx.Module):
+    """The clauses of every parse that can win for an observed form.
+
+    Parse p has `passes[p]` rows of clauses from row `row[p]` on, and `share[p]` is the part of its
+    wins that go to its form, below 1 only with ties. Parse 0 is padding and has no share.
+    `of_form[f]` lists form f's parses. `of_language[l]` lists a language's, those with like
+    numbers of clauses together, and `datum` says which datum each serves.
+    """
+
+    loser: np.ndarray
+    winners: np.ndarray
+    row: np.ndarray
+    passes: np.ndarray
+    share: np.ndarray
+    of_form: np.ndarray
+    of_language: np.ndarray
+    datum: np.ndarray
+
+    def wins(self, above: Array, parses: Array) -> Array:
+        """Whether each parse wins under each ranking: shape (parses, *lanes).
+
+        `above[c]` is the set of c and all that dominate it: shape (constraints, words, *lanes).
+        """
+        first, passes = take(self.row, parses), take(self.passes, parses)
+        lanes = above.shape[2:]
+        rankings = above.reshape(*above.shape[:2], -1)
+
+        def one_pass(number: Array, holds: Array) -> Array:
+            rows = jnp.where(number < passes, first + number, 0)
+            loser, winners = once((take(self.loser, rows), take(self.winners, rows)))
+            for clause in range(PASS):
+                met = take(rankings, loser[:, clause]) & leading(winners[:, clause], 1)
+                holds = jnp.minimum(holds, met.max(axis=1))
+            return holds
+
+        holds = jnp.ones((len(parses), rankings.shape[2]), above.dtype)
+        return lax.fori_loop(0, passes.max(), one_pass, holds).reshape(len(parses), *lanes) > 0
+
+
+def build_conditions(
+    tableaux: Tableaux, languages: Sequence[np.ndarray], ties: np.ndarray, contender: np.ndarray
+) -> Conditions:
+    """`languages` lists each language's observed forms; `contender` may err on the side of True."""
+    count = len(tableaux.constraints)
+    tie_size = np.bincount(ties)
+    leads = contender & (ties == np.arange(len(ties)))
+    # A constraint counts as above itself, so this clause always holds.
+    padding = (0, 1)
+    clauses, row, passes, share = [padding] * PASS, [0], [0], [0.0]
+    of_form: dict[int, list[int]] = {}
+    for form in np.unique(np.concatenate(languages)).tolist():
+        candidates = tableaux.candidates(tableaux.form_input[form])
+        rivals = tableaux.violations[candidates[leads[candidates]]]
+        of_form[form] = []
+        for parse, tied in zip(*np.unique(ties[tableaux.parses(form)], return_counts=True), strict=True):
+            if leads[parse]:
+                own = _clauses(rivals - tableaux.violations[parse])
+                of_form[form].append(len(row))
+                row.append(len(clauses) // PASS)
+                passes.append(-(-len(own) // PASS))
+                share.append(tied / tie_size[parse])
+                clauses += own + [padding] * (-len(own) % PASS)
+
+    by_form = np.zeros((len(tableaux.forms), max(1, *map(len, of_form.values()))), np.int32)
+    for form, parses in of_form.items():
+        by_form[form, : len(parses)] = parses
+    listed = [
+        sorted((-passes[p], p, datum) for datum, form in enumerate(forms) for p in of_form[form])
+        for forms in languages
+    ]
+    by_language = np.zeros((3, len(listed), GROUP * -(-max(1, *map(len, listed)) // GROUP)), np.int32)
+    for language, entries in enumerate(listed):
+        by_language[:, language, : len(entries)] = np.array(entries).reshape(-1, 3).T
+    width = -(-count // 8)
+    raw = np.frombuffer(b"".join(w.to_bytes(width, "little") for _, w in clauses), np.uint8)
+    sets = np.unpackbits(raw.reshape(-1, PASS, width), axis=-1, count=count, bitorder="little")
+    return Conditions(
+        loser=np.array([loser for loser, _ in clauses], np.int32).reshape(-1, PASS),
+        winners=pack_words(sets, 1, word_size(count)),
+        row=np.array(row, np.int32),
+        passes=np.array(passes, np.int32),
+        share=np.array(share, np.float32),
+        of_form=by_form,
+        of_language=by_language[1],
+        datum=by_language[2],
+    )
+
+
+def _clauses(differences: np.ndarray) -> list[tuple[int, int]]:
+    """(L, set of Ws) pairs, without those that a clause with fewer Ws already implies."""
+    packed = np.packbits(differences > 0, axis=1, bitorder="little")
+    winners = [int.from_bytes(row.tobytes(), "little") for row in packed]
+    clauses: list[tuple[int, int]] = []
+    for loser in np.flatnonzero((differences < 0).any(axis=0)).tolist():
+        kept: list[int] = []
+        rivals = np.flatnonzero(differences[:, loser] < 0).tolist()
+        for wanted in sorted({winners[rival] for rival in rivals}, key=int.bit_count):
+            if all(stricter & ~wanted for stricter in kept[:_COMPARED]):
+                kept.append(wanted)
+        clauses += [(loser, wanted) for wanted in kept]
+    return clauses

@@ -1,0 +1,244 @@
+"""Learning data: tableaux, and how often each overt form was observed in each language."""
+
+from __future__ import annotations
+
+import copy
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from otjax.errors import InputError, unknown
+from otjax.tableaux import frames
+from otjax.tableaux.conditions import build_conditions
+from otjax.tableaux.corpus import Corpus, Observations
+from otjax.tableaux.labelled import Tableaux
+from otjax.tableaux.rankings import chain_lengths, parse_rankings
+from otjax.tableaux.structure import Structure
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Data:
+    """Tableaux with `frequencies[language, form]`.
+
+    Build data with `otjax.load` or one of the `from_` methods. `protocol` holds default learning
+    settings, and `a_priori` the (higher, lower) pairs that every learner respects.
+    """
+
+    def __init__(
+        self,
+        tableaux: Tableaux,
+        frequencies: ArrayLike,
+        name: str = "data",
+        languages: Sequence[str] = ("1",),
+        protocol: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.tableaux, self.name, self.languages = tableaux, name, tuple(languages)
+        self.structure = Structure(tableaux)
+        self.protocol = dict(protocol or {})
+        self.a_priori: tuple[tuple[str, str], ...] = ()
+        self.frequencies = np.atleast_2d(np.array(frequencies, dtype=np.float64))
+        if self.frequencies.shape != (len(self.languages), len(tableaux.forms)):
+            raise InputError(
+                f"Frequencies have shape {self.frequencies.shape}, but there are "
+                f"{len(self.languages)} languages and {len(tableaux.forms)} overt forms."
+            )
+        _check_frequencies(self.frequencies, tableaux, np.arange(len(tableaux.forms)))
+        self.frequencies.flags.writeable = False
+
+    @classmethod
+    def from_candidates(cls, tableaux: Tableaux, frequencies: ArrayLike, name: str = "data") -> Data:
+        """Data with a frequency for each candidate. The parses of an overt form add up."""
+        try:
+            counts = np.array(frequencies, dtype=np.float64)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"Frequencies must be numbers: {error}") from None
+        if counts.shape != (len(tableaux.outputs),):
+            raise InputError(f"{counts.size} frequencies for {len(tableaux.outputs)} candidates.")
+        _check_frequencies(counts[None], tableaux, tableaux.candidate_form)
+        return cls(tableaux, np.bincount(tableaux.candidate_form, counts), name)
+
+    @classmethod
+    def from_arrays(
+        cls,
+        constraints: Sequence[str],
+        inputs: Sequence[str],
+        outputs: Sequence[str],
+        frequencies: ArrayLike,
+        violations: ArrayLike,
+        overts: Sequence[str] | None = None,
+        abbreviations: Sequence[str] | None = None,
+        name: str = "data",
+    ) -> Data:
+        """One entry a candidate. An input that is blank or repeats the one above continues it."""
+        labels = ["" if label is None else str(label) for label in inputs]
+        if labels and not labels[0]:
+            raise InputError("The first candidate has no input.")
+        starts = [i for i, label in enumerate(labels) if label and (not i or label != labels[i - 1])]
+        names, sizes = [labels[start] for start in starts], np.diff([*starts, len(labels)])
+        tableaux = Tableaux(constraints, names, sizes, list(outputs), violations, overts, abbreviations)
+        return cls.from_candidates(tableaux, frequencies, name)
+
+    @classmethod
+    def from_rows(cls, constraints: Sequence[str], rows: Iterable[Sequence[Any]]) -> Data:
+        """Rows of (input, output, frequency, violations), with the overt form as a fifth item."""
+        table = list(rows)
+        for number, row in enumerate(table, 1):
+            if len(row) not in (4, 5) or np.shape(row[3]) != (len(constraints),):
+                raise InputError(
+                    f"Row {number} must be (input, output, frequency, a list of "
+                    f"{len(constraints)} violations), with or without an overt form after that."
+                )
+        columns: list[Any] = [[row[place] for row in table] for place in range(4)]
+        overts = [row[4] if len(row) == 5 else row[1] for row in table]
+        return cls.from_arrays(constraints, columns[0], columns[1], columns[2], columns[3], overts)
+
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame) -> Data:
+        """Columns `input`, `output`, `frequency`, perhaps `overt`, and one for each constraint."""
+        return cls.from_arrays(**frames.columns_of(frame))
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row a candidate, as `from_frame` takes it."""
+        return frames.frame_of(self.tableaux, self.candidate_frequencies())
+
+    def to_json(self) -> dict[str, Any]:
+        """What `otjax show --json` prints."""
+        tableaux = self.tableaux
+        whole = (tableaux.violations % 1 == 0).all()
+        violations = tableaux.violations.astype(int if whole else float).tolist()
+        rows = zip(tableaux.outputs, tableaux.overts, self.candidate_frequencies().tolist(), violations, strict=True)
+        keys = ("output", "overt", "frequency", "violations")
+        candidates = [dict(zip(keys, row, strict=True)) for row in rows]
+        ranges = zip(tableaux.inputs, tableaux.offsets[:-1], tableaux.offsets[1:], strict=True)
+        listing = [{"input": name, "candidates": candidates[a:b]} for name, a, b in ranges]
+        return {"constraints": list(self.constraints), "tableaux": listing}
+
+    @property
+    def constraints(self) -> tuple[str, ...]:
+        return self.tableaux.constraints
+
+    def candidate_frequencies(self) -> np.ndarray:
+        """A single language's frequencies by candidate, each on its overt form's first parse."""
+        self.require_one_language()
+        order, starts = self.tableaux.by_form
+        counts = np.zeros(len(order))
+        counts[order[starts[:-1]]] = self.frequencies[0]
+        return counts
+
+    def require_one_language(self) -> None:
+        if len(self.languages) > 1:
+            raise InputError(
+                f"{self.name} has {len(self.languages)} languages, and this needs one. "
+                f"Choose it, as in {self.name}:{self.languages[0]}."
+            )
+
+    def observed_forms(self, language: int = 0) -> np.ndarray:
+        """The forms with tokens. Datum d of the language is the d-th of these."""
+        return np.flatnonzero(self.frequencies[language])
+
+    @cached_property
+    def observed(self) -> np.ndarray:
+        """P(overt form | input) in each language; 0 throughout an input without tokens."""
+        inputs = self.tableaux.form_input
+        totals = np.stack([np.bincount(inputs, counts) for counts in self.frequencies])[:, inputs]
+        return self.frequencies / np.where(totals > 0, totals, 1)
+
+    @cached_property
+    def varies(self) -> np.ndarray:
+        """Whether each language has an input with more than one observed form."""
+        inputs = [self.tableaux.form_input[counts > 0] for counts in self.frequencies]
+        return np.array([len(np.unique(own)) < len(own) for own in inputs])
+
+    def select(self, *languages: str | int) -> Data:
+        """The same tableaux with only the named languages."""
+        names = list(dict.fromkeys(map(str, languages)))
+        for name in names:
+            if name not in self.languages:
+                raise unknown(f"language of {self.name}", name, self.languages)
+        rows = [self.languages.index(name) for name in names]
+        return self._with(languages=tuple(names), frequencies=self.frequencies[rows])
+
+    def with_frequencies(self, frequencies: ArrayLike) -> Data:
+        """The same tableaux as a single language, with a frequency for each form."""
+        checked = Data(self.tableaux, frequencies)
+        return self._with(languages=checked.languages, frequencies=checked.frequencies)
+
+    def with_a_priori(self, rankings: str | Iterable[str | tuple[str, ...]]) -> Data:
+        """These data with more a priori rankings, given as "A >> B >> C" or as pairs."""
+        pairs = (*self.a_priori, *parse_rankings(rankings))
+        chain_lengths(self.tableaux, pairs)
+        return self._with(a_priori=pairs)
+
+    def _with(self, **changes: Any) -> Data:
+        changed = copy.copy(self)
+        for derived in ("observed", "varies"):
+            vars(changed).pop(derived, None)
+        vars(changed).update(changes)
+        return changed
+
+    def bounded_winners(self, ranked: bool = True) -> list[str]:
+        """Observed forms whose every parse is harmonically bounded.
+
+        For weighted grammars (`ranked=False`), only bounding by a single rival counts.
+        """
+        structure = self.structure
+
+        def possible(parse: int) -> bool:
+            return structure.can_win(parse) if ranked else not structure.simply_bounded(parse)
+
+        forms = np.flatnonzero(self.frequencies.any(axis=0))
+        bounded = [form for form in forms if not any(map(possible, self.tableaux.parses(form)))]
+        return [self.tableaux.describe_form(form) for form in bounded]
+
+    def pack(self, *, ranked: bool = True, conditions: bool = True, exact: bool = True) -> Corpus:
+        """The array form of the data, for use under `jit` and `vmap`.
+
+        Set-up is quicker without the parts that only ranked grammars (`ranked`), only the
+        constrained likelihoods (`conditions`) or only exact OT probabilities (`exact`) use.
+        """
+        # Data without tokens still serve for prediction; a stand-in keeps the arrays non-empty.
+        counts = [c if c.any() else np.eye(1, len(c))[0] for c in self.frequencies]
+        forms = [np.flatnonzero(own) for own in counts]
+        structure, tableaux = self.structure, self.tableaux
+        return Corpus(
+            production=structure.production(ranked),
+            parsing=structure.parsing(np.unique(np.concatenate(forms)), ranked),
+            candidate_form=tableaux.candidate_form.astype(np.int32),
+            form_input=tableaux.form_input.astype(np.int32),
+            observations=Observations.of(forms, [own[own > 0] for own in counts]),
+            conditions=(
+                build_conditions(tableaux, forms, structure.ties, structure.possible_winners)
+                if conditions
+                else None
+            ),
+            flow=structure.flow if ranked and exact else None,
+            a_priori=chain_lengths(tableaux, self.a_priori) if self.a_priori else None,
+            language=np.zeros((), np.int32),
+        )
+
+    def fingerprint(self) -> str:
+        """A digest of the numbers, so that a result can say which data it came from."""
+        tableaux = self.tableaux
+        parts = (tableaux.violations, tableaux.form_input, tableaux.candidate_form, self.frequencies)
+        return hashlib.sha256(b"".join(part.tobytes() for part in parts)).hexdigest()[:16]
+
+    def __repr__(self) -> str:
+        many = len(self.languages) > 1
+        amount = f"{len(self.languages)} languages" if many else f"{self.frequencies.sum():,g} tokens"
+        hidden = ", hidden structure" if self.tableaux.hidden else ""
+        return f"{self.name}: {self.tableaux!r}, {amount}{hidden}"
+
+
+def _check_frequencies(counts: np.ndarray, tableaux: Tableaux, forms: np.ndarray) -> None:
+    bad = np.argwhere(~((counts >= 0) & np.isfinite(counts)))
+    if len(bad):
+        raise InputError(
+            f"The frequency of {tableaux.describe_form(forms[bad[0, 1]])} is "
+            f"{counts[tuple(bad[0])]:g}. Frequencies must be finite and not negative."
+        )

@@ -1,0 +1,152 @@
+"""Tableaux with their labels, held on the host."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from otjax.errors import InputError, unknown
+
+MAX_CONSTRAINTS = 5_000
+MAX_CELLS = 500_000_000
+# Larger counts are no longer told apart in float32.
+MAX_VIOLATIONS = 2**24
+
+
+class Tableaux:
+    """Ragged tableaux: all candidates in one list, and `sizes[i]` of them for input i.
+
+    A *form* is an overt form of one input. Candidates of an input that share an overt label are
+    parses of that form. Forms are numbered in order of first appearance.
+    """
+
+    def __init__(
+        self,
+        constraints: Sequence[str],
+        inputs: Sequence[str],
+        sizes: ArrayLike,
+        outputs: Sequence[str],
+        violations: ArrayLike,
+        overts: Sequence[str] | None = None,
+        abbreviations: Sequence[str] | None = None,
+    ) -> None:
+        self.constraints = tuple(map(str, constraints))
+        self.abbreviations = tuple(abbreviations or self.constraints)
+        self.inputs = tuple(map(str, inputs))
+        self.outputs = tuple(map(str, outputs))
+        self.overts = self.outputs if overts is None else tuple(map(str, overts))
+        self.sizes = np.asarray(sizes, dtype=np.int64)
+        check_size(len(self.outputs), len(self.constraints))
+        try:
+            self.violations = np.array(violations, dtype=np.float64)
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                f"Violations must be numbers, {len(self.constraints)} a candidate: {error}"
+            ) from None
+        self._validate()
+        self.violations.flags.writeable = False
+        self.offsets = np.concatenate([[0], np.cumsum(self.sizes)])
+        self.candidate_input = np.repeat(np.arange(len(self.inputs)), self.sizes)
+        self.forms: dict[tuple[int, str], int] = {}
+        pairs = zip(self.candidate_input.tolist(), self.overts, strict=True)
+        self.candidate_form = np.array([self.forms.setdefault(p, len(self.forms)) for p in pairs])
+        self.form_input = np.array([index for index, _ in self.forms])
+        self.form_overts = tuple(overt for _, overt in self.forms)
+
+    def _validate(self) -> None:
+        if not self.constraints or not self.outputs:
+            raise InputError("Tableaux need at least one constraint and one candidate.")
+        name, count = Counter(self.constraints).most_common(1)[0]
+        if count > 1:
+            raise InputError(f"{count} constraints are named '{name}'. Give each its own name.")
+        if self.sizes.shape != (len(self.inputs),) or self.sizes.min() < 1:
+            raise InputError("Each input needs a tableau with at least one candidate.")
+        if not self.sizes.sum() == len(self.outputs) == len(self.overts):
+            raise InputError(
+                f"The tableaux hold {self.sizes.sum()} candidates, but there are "
+                f"{len(self.outputs)} outputs and {len(self.overts)} overt forms."
+            )
+        shape = (len(self.outputs), len(self.constraints))
+        if self.violations.shape != shape:
+            raise InputError(
+                f"Violations have shape {self.violations.shape}, but {shape[0]} candidates "
+                f"and {shape[1]} constraints need {shape}."
+            )
+        bad = np.argwhere(~(np.abs(self.violations) <= MAX_VIOLATIONS))
+        if len(bad):
+            row, column = bad[0]
+            raise InputError(
+                f"Candidate '{self.outputs[row]}' has {self.violations[row, column]} violations of "
+                f"{self.constraints[column]}; use a number no larger than {MAX_VIOLATIONS:,}."
+            )
+
+    @property
+    def hidden(self) -> bool:
+        """Whether some overt form has several parses."""
+        return len(self.forms) < len(self.outputs)
+
+    def candidates(self, input: int) -> np.ndarray:
+        return np.arange(self.offsets[input], self.offsets[input + 1])
+
+    @cached_property
+    def by_form(self) -> tuple[np.ndarray, np.ndarray]:
+        """The candidates sorted by form, and where each form starts among them."""
+        starts = np.concatenate([[0], np.cumsum(np.bincount(self.candidate_form))])
+        return np.argsort(self.candidate_form, kind="stable"), starts
+
+    def parses(self, form: int) -> np.ndarray:
+        order, starts = self.by_form
+        return order[starts[form] : starts[form + 1]]
+
+    def input_column(self, repeat: bool = True) -> list[str]:
+        """An input for each candidate. Blanks continue a tableau wherever a repeat would merge it
+        with the next."""
+        column: list[str] = []
+        for label, following, size in zip(self.inputs, (*self.inputs[1:], None), self.sizes.tolist(), strict=True):
+            column += [label] + [label if repeat and label != following else ""] * (size - 1)
+        return column
+
+    def describe_form(self, form: int) -> str:
+        return f"{self.inputs[self.form_input[form]]} → {self.form_overts[form]}"
+
+    def constraint_index(self, name: str) -> int:
+        """The column of a constraint, given its name or its abbreviation."""
+        if name in self.constraints:
+            return self.constraints.index(name)
+        if self.abbreviations.count(name) == 1:
+            return self.abbreviations.index(name)
+        raise unknown("constraint", name, self.constraints)
+
+    def per_constraint(
+        self, values: Mapping[str, float] | ArrayLike, default: float | None = None
+    ) -> np.ndarray:
+        """One number a constraint, from a single number, a list in order, or a dict by name."""
+        count = len(self.constraints)
+        if hasattr(values, "items"):
+            named = {self.constraint_index(name): value for name, value in values.items()}
+            if default is None and len(named) < count:
+                absent = next(c for i, c in enumerate(self.constraints) if i not in named)
+                raise InputError(f"No value is given for the constraint '{absent}'.")
+            values = np.array([named.get(index, default) for index in range(count)])
+        array = np.asarray(values, dtype=np.float64)
+        if array.shape not in [(), (count,)]:
+            raise InputError(f"{array.size} values are given for {count} constraints.")
+        if not (np.abs(array) < 1e30).all():
+            raise InputError("Constraint values must be finite numbers.")
+        return np.broadcast_to(array, count).copy()
+
+    def __repr__(self) -> str:
+        return (
+            f"{len(self.inputs):,} tableaux, {len(self.outputs):,} candidates, "
+            f"{len(self.constraints):,} constraints"
+        )
+
+
+def check_size(candidates: int, constraints: int) -> None:
+    if constraints > MAX_CONSTRAINTS or candidates * constraints > MAX_CELLS:
+        raise InputError(
+            f"{candidates:,} candidates × {constraints:,} constraints is past the limits of "
+            f"{MAX_CONSTRAINTS:,} constraints and {MAX_CELLS:,} cells."
+        )

@@ -1,0 +1,143 @@
+"""Tableaux as arrays without labels, and the search for a winner in them."""
+
+from collections.abc import Callable
+from typing import Any
+
+import equinox as eqx
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from otjax.lanes import Pick, leading, once, pooled_while, take
+from otjax.streams import Stream
+from otjax.tableaux.automaton import Automaton
+from otjax.tableaux.bits import BitTable
+
+# Candidates that a direct search compares at a time.
+TILE = 128
+
+Survivors = Callable[[BitTable, Array, Array, Stream], Array]
+
+
+class PackedAutomaton(eqx.Module):
+    roots: np.ndarray
+    active: BitTable
+    successor: np.ndarray
+    winner: np.ndarray
+    depth: int = eqx.field(static=True)
+
+    @classmethod
+    def of(cls, automaton: Automaton, roots: np.ndarray) -> "PackedAutomaton":
+        return cls(
+            roots.astype(np.int32),
+            BitTable.of(automaton.active),
+            automaton.successor.astype(np.int32).ravel(),
+            automaton.winner.astype(np.int32),
+            automaton.depth,
+        )
+
+    def walk(self, ranking: Array, index: Array) -> Array:
+        """The winner in set `index` when constraints with larger `ranking` values dominate."""
+
+        def follow(_: Array, state: Array) -> Array:
+            top = jnp.argmax(jnp.where(self.active[state] > 0, ranking, -jnp.inf), axis=0)
+            return take(self.successor, once(state * self.active.columns + top.astype(jnp.int32)))
+
+        lanes = jnp.broadcast_shapes(ranking.shape[1:], jnp.shape(index))
+        root = jnp.broadcast_to(take(self.roots, index), lanes)
+        return take(self.winner, lax.fori_loop(0, self.depth, follow, root))
+
+
+class Groups(eqx.Module):
+    """Group i holds the `size[i]` candidates in `members` from `start[i]` on."""
+
+    members: np.ndarray
+    start: np.ndarray
+    size: np.ndarray
+    largest: int = eqx.field(static=True)
+
+    @classmethod
+    def of(cls, group: np.ndarray) -> "Groups":
+        """From the number of each candidate's group."""
+        size = np.bincount(group).astype(np.int32)
+        members = np.argsort(group, kind="stable").astype(np.int32)
+        return cls(members, np.cumsum(size, dtype=np.int32) - size, size, int(size.max()))
+
+    def member(self, group: Array, place: Array | int) -> Array:
+        return take(self.members, take(self.start, group) + place)
+
+
+class Contest(eqx.Module):
+    """Sets of candidates that compete: those of each input, or the parses of each overt form.
+
+    `ties` has, for each candidate, those with the same violations. It is left out where it cannot
+    matter. Without an `automaton`, rankings are evaluated directly.
+    """
+
+    violations: BitTable
+    sets: Groups
+    automaton: PackedAutomaton | None
+    ties: Groups | None
+
+    def optimal(self, ranking: Array, index: Array, random: Stream) -> Array:
+        """The OT winner of set `index`, ties broken uniformly."""
+        if self.automaton is None:
+            return self.search(_optimal_in_tile, ranking, index, random)
+        winner = self.automaton.walk(ranking, index)
+        if self.ties is None:
+            return winner
+        place = (random.uniform(0) * take(self.ties.size, winner)).astype(jnp.int32)
+        return self.ties.member(winner, place)
+
+    def search(self, survivors: Survivors, draw: Array, index: Array, random: Stream) -> Array:
+        """The best candidate of set `index`, found a tile at a time, ties broken uniformly.
+
+        `survivors(violations, draw, candidates, random)` marks the best among `candidates`, which
+        have shape (tile, *lanes) and may repeat.
+        """
+        lanes = jnp.broadcast_shapes(draw.shape[1:], jnp.shape(index), random.first.shape)
+        index = jnp.broadcast_to(index, lanes)
+
+        def best_of(draw: Array, candidates: Array, random: Stream) -> Array:
+            alive = survivors(self.violations, draw, once(candidates), random.child(1))
+            lot = jnp.where(alive, random.word(candidates) | 1, 0)
+            return once(jnp.where(lot == lot.max(axis=0), candidates, 0).max(axis=0))
+
+        def tile(index: Array, done: Array | int, width: int) -> Array:
+            places = leading(jnp.arange(width, dtype=jnp.int32), index.ndim) + done
+            return self.sets.member(index, jnp.minimum(places, take(self.sets.size, index) - 1))
+
+        if self.sets.largest <= TILE:
+            return best_of(draw, tile(index, 0, self.sets.largest), random)
+
+        def next_tile(pick: Pick, carry: tuple[Array, Array]) -> tuple[Any, Array]:
+            champion, done = carry
+            mine = pick(index)
+            candidates = jnp.concatenate([champion[None], tile(mine, done, TILE - 1)])
+            champion = best_of(pick(draw, 1), candidates, Stream(*map(pick, random)))
+            done = done + TILE - 1
+            return (champion, done), done < take(self.sets.size, mine)
+
+        start = (self.sets.member(index, 0), jnp.ones(lanes, jnp.int32))
+        return pooled_while(next_tile, start, jnp.ones(lanes, bool))[0]
+
+
+def _optimal_in_tile(violations: BitTable, ranking: Array, candidates: Array, _: Stream) -> Array:
+    """Filter by one constraint after another, from the top, until no lane has a choice left."""
+    words = violations.fetch(candidates)
+    constraints = leading(jnp.arange(violations.columns), ranking.ndim - 1)
+
+    def undecided(loop: tuple[Array, Array, Array]) -> Array:
+        alive, _, level = loop
+        last = jnp.where(alive, candidates, 0).max(axis=0)
+        return (alive & (candidates != last)).any() & (level < violations.columns)
+
+    def filter_once(loop: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
+        alive, unused, level = loop
+        top = once(jnp.argmax(unused, axis=0))
+        counts = once(jnp.where(alive, violations.unpack(words, top), jnp.inf))
+        unused = jnp.where(constraints == top, -jnp.inf, unused)
+        return counts == counts.min(axis=0), unused, level + 1
+
+    start = (jnp.ones(candidates.shape, bool), ranking, jnp.int32(0))
+    return lax.while_loop(undecided, filter_once, start)[0]

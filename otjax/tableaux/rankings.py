@@ -1,0 +1,58 @@
+"""A priori rankings: pairs of constraints whose order is fixed before learning."""
+
+from collections.abc import Iterable
+from graphlib import CycleError, TopologicalSorter
+
+import numpy as np
+
+from otjax.errors import InputError, unknown
+from otjax.tableaux.labelled import Tableaux
+
+
+def parse_rankings(rankings: str | Iterable[str | tuple[str, ...]]) -> list[tuple[str, str]]:
+    """(higher, lower) pairs from chains such as "A >> B >> C" or ("A", "B")."""
+    pairs: list[tuple[str, str]] = []
+    for chain in [rankings] if isinstance(rankings, str) else rankings:
+        names = chain.replace("≫", ">>").split(">>") if isinstance(chain, str) else chain
+        if len(names) < 2:
+            raise InputError(f"'{chain}' is not a ranking. Write one as 'A >> B'.")
+        pairs += [(a.strip(), b.strip()) for a, b in zip(names, names[1:], strict=False)]
+    return pairs
+
+
+def chain_lengths(tableaux: Tableaux, pairs: Iterable[tuple[str, str]]) -> np.ndarray:
+    """Steps in the longest chain from each constraint down to each other; 0 where there is none."""
+    below: dict[int, set[int]] = {}
+    for higher, lower in pairs:
+        below.setdefault(tableaux.constraint_index(higher), set()).add(
+            tableaux.constraint_index(lower)
+        )
+    try:
+        bottom_up = list(TopologicalSorter(below).static_order())
+    except CycleError as error:
+        cycle = " ≫ ".join(tableaux.constraints[index] for index in reversed(error.args[1]))
+        raise InputError(f"The fixed rankings contradict each other: {cycle}.") from None
+    lengths = np.zeros((len(tableaux.constraints),) * 2, np.int32)
+    for upper in bottom_up:
+        for under in below.get(upper, ()):
+            through = np.where(lengths[under] > 0, lengths[under] + 1, 0)
+            through[under] = 1
+            lengths[upper] = np.maximum(lengths[upper], through)
+    return lengths
+
+
+def parse_strata(ranking: str, tableaux: Tableaux) -> list[list[str]]:
+    """ "A, B >> C" as [[A, B], [C]]. A comma within a constraint's name does not split it."""
+    known = {*tableaux.constraints, *tableaux.abbreviations}
+    strata = []
+    for part in ranking.replace("≫", ">>").split(">>"):
+        names, pending = [], ""
+        for piece in part.split(","):
+            pending += piece
+            if pending.strip() in known:
+                names.append(pending.strip())
+            pending = "" if pending.strip() in known else pending + ","
+        if pending:
+            raise unknown("constraint", pending.split(",")[0].strip(), tableaux.constraints)
+        strata.append(names)
+    return strata
