@@ -30,18 +30,21 @@ APriori = Annotated[
     list[str] | None,
     typer.Option(metavar="RANKING", help="'A >> B >> C', or an OTSoft a priori file. May be repeated."),
 ]
+Lexicon = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="The Suite's file of possible underlying forms.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace existing output files.")]
 
 
-def open_data(source: str, frequencies: Path | None, a_priori: list[str] | None = None) -> Data:
+def open_data(source: str, frequencies: Path | None, a_priori: list[str] | None = None, lexicon: Path | None = None) -> Data:
     """Set JAX up for a command, and load its data."""
     use_compilation_cache()
     from otjax.datasets import load
     from otjax.formats.a_priori import read_a_priori
 
-    data = load(source, frequencies)
+    data = load(source, frequencies, lexicon=lexicon)
     for entry in a_priori or []:
         inline = ">>" in entry or "≫" in entry
         data = data.with_a_priori(entry) if inline else read_a_priori(Path(entry), data)

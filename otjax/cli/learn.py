@@ -28,6 +28,9 @@ def learn(
     gap: Annotated[float | None, Option(help="How far apart a priori rankings stay. Default: 20 for OT, 0 for weights.")] = None,
     samples: Annotated[int | None, Option(help="Rankings that an SPO learner samples for each estimate.")] = None,
     rate: Annotated[str | None, Option(help="Learning rate of spo-online or spo-joint.")] = None,
+    lexicon: common.Lexicon = None,
+    phonotactic: Annotated[int | None, Option(help="First steps in which only the ranking is learned.")] = None,
+    known_inputs: Annotated[bool, Option("--known-inputs", help="Give paka's underlying forms to SPO learners.")] = False,
     stop_when_learned: Annotated[bool, Option("--stop-when-learned", help="End each run once it succeeds.")] = False,
     trajectories: Annotated[bool, Option("--trajectories", help="Record values as learning goes on, for --out.")] = False,
     out: Annotated[Path | None, Option(metavar="DIR", help="Save the result, with its tables as CSV.")] = None,
@@ -42,7 +45,7 @@ def learn(
     plasticities, noises = common.numbers("--plasticity", plasticity), common.numbers("--noise", noise)
     if plasticities and noises and len({len(plasticities), len(noises)} - {1}) > 1:
         raise InputError(f"--plasticity has {len(plasticities)} stages, but --noise has {len(noises)}.")
-    loaded = common.open_data(source, data, a_priori)
+    loaded = common.open_data(source, data, a_priori, lexicon)
     from otjax.run import runner, storage
 
     if out:
@@ -64,6 +67,8 @@ def learn(
         noise=noises,
         initial=common.by_constraint("--initial", initial),
         gap=gap,
+        phonotactic=phonotactic,
+        known_inputs=known_inputs,
         samples=samples,
         rate=common.numbers("--rate", rate),
     )

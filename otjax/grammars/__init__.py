@@ -1,6 +1,7 @@
 """Grammars: pytrees that can draw a ranking or weighting, and choose a winner under it."""
 
 from otjax.grammars.base import Grammar, ValuedGrammar
+from otjax.grammars.lexicon import Lexicon
 from otjax.grammars.plackett_luce import PlackettLuce
 from otjax.grammars.spo import SPO
 from otjax.grammars.stochastic_ot import StochasticOT
@@ -11,4 +12,4 @@ MODELS: dict[str, type[ValuedGrammar]] = {
 }
 GRAMMARS: dict[str, type[Grammar]] = {**MODELS, SPO.model: SPO}
 
-__all__ = ["GRAMMARS", "MODELS", "SPO", "Grammar", "MaxEnt", "NoisyHG", "PlackettLuce", "StochasticOT", "ValuedGrammar"]
+__all__ = ["GRAMMARS", "MODELS", "SPO", "Grammar", "Lexicon", "MaxEnt", "NoisyHG", "PlackettLuce", "StochasticOT", "ValuedGrammar"]

@@ -37,11 +37,18 @@ class Grammar(eqx.Module):
         """The most harmonic candidate under a draw. Only in MaxEnt may another one be chosen."""
         return self.choose(draw, contest, index, key)
 
+    def underlying(self, corpus: Corpus, input: Array, key: Key) -> Array:
+        """The set of candidates for an input. Only a grammar with a lexicon has a choice."""
+        if corpus.words is not None:
+            raise InputError("These data leave the underlying forms open, so a grammar needs a lexicon.")
+        return input
+
     def sample(self, corpus: Corpus, input: ArrayLike, key: Key) -> Array:
         """Produce a candidate for an input."""
         random = stream(key)
         draw = self.draw(random.child(0))
-        return self.choose(draw, corpus.production, jnp.asarray(input), random.child(1))
+        index = self.underlying(corpus, jnp.asarray(input), random.child(2))
+        return self.choose(draw, corpus.production, index, random.child(1))
 
 
 class ValuedGrammar(Grammar):

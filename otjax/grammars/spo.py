@@ -6,6 +6,7 @@ from jax import Array, lax
 
 from otjax.errors import InputError
 from otjax.grammars.base import Grammar
+from otjax.grammars.lexicon import Lexicon
 from otjax.lanes import leading, once, take
 from otjax.streams import Key, Stream, stream
 from otjax.tableaux.bits import pack_words
@@ -29,15 +30,21 @@ class SPO(Grammar):
 
     model = "spo"
     pairwise: Array
+    lexicon: Lexicon | None = None
 
     @classmethod
     def uniform(cls, corpus: Corpus) -> "SPO":
-        """Every pair at 0.5, except for the data's a priori rankings."""
+        """Every pair and feature at 0.5, except for the data's a priori rankings."""
         pairwise = (1 - jnp.eye(corpus.n_constraints, dtype=jnp.float32)) / 2
-        if corpus.a_priori is None:
-            return cls(pairwise)
-        fixed = jnp.asarray(corpus.a_priori) > 0
-        return cls(jnp.where(fixed | fixed.T, fixed, pairwise))
+        if corpus.a_priori is not None:
+            fixed = jnp.asarray(corpus.a_priori) > 0
+            pairwise = jnp.where(fixed | fixed.T, fixed, pairwise)
+        return cls(pairwise, corpus.words and Lexicon.uniform(corpus.words))
+
+    def underlying(self, corpus: Corpus, input: Array, key: Key) -> Array:
+        if self.lexicon is None or corpus.words is None:
+            return super().underlying(corpus, input, key)
+        return self.lexicon.underlying(corpus.words, input, stream(key))
 
     def draw(self, key: Key) -> Array:
         """For each constraint, the number of constraints that it dominates."""

@@ -39,6 +39,7 @@ class Learner(eqx.Module):
     defaults: ClassVar[Mapping[str, Any]] = {}
     default_steps: ClassVar[int] = 100_000
     check_every: ClassVar[int] = 1000
+    learns_lexicon: ClassVar[bool] = False
     batching: ClassVar[Literal["vmap", "loop", "broadcast"]] = "vmap"
 
     @abstractmethod

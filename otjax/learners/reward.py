@@ -6,13 +6,14 @@ from typing import Any, Self
 
 import equinox as eqx
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from otjax.errors import InputError, whole_number
-from otjax.grammars import SPO
+from otjax.grammars import SPO, Lexicon
 from otjax.learners.base import Clock, Counts, Learner
 from otjax.learners.schedules import checked_schedule, current
-from otjax.likelihood import posterior
+from otjax.likelihood import posteriors
 from otjax.streams import stream
 from otjax.tableaux.corpus import Corpus
 from otjax.tableaux.data import Data
@@ -25,11 +26,17 @@ _FLOOR = 1e-30
 
 
 class RewardLearner(Learner):
-    """A learner whose grammar is a Stochastic Partial Order, and which scores sampled rankings."""
+    """A learner whose grammar is a Stochastic Partial Order, and which scores sampled rankings.
+
+    Where the data leave underlying forms open, it learns a lexicon too, except in its first
+    `phonotactic` steps.
+    """
 
     samples: Any = eqx.field(static=True, default=None)
+    phonotactic: Any = None
 
     batching = "loop"
+    learns_lexicon = True
 
     def configured(self, data: Data, options: Mapping[str, Any]) -> Self:
         if not 2 <= len(data.constraints) <= MAX_CONSTRAINTS:
@@ -38,7 +45,13 @@ class RewardLearner(Learner):
                 f"{len(data.constraints)}. The error-driven learners have no such limit."
             )
         own = super().configured(data, options)
-        return dataclasses.replace(own, samples=whole_number("samples", own.samples, 1, MAX_SAMPLES))
+        if own.phonotactic and not data.morphology:
+            raise InputError("A phonotactic phase needs data whose underlying forms are learned.")
+        return dataclasses.replace(
+            own,
+            samples=whole_number("samples", own.samples, 1, MAX_SAMPLES),
+            phonotactic=np.asarray(whole_number("phonotactic", own.phonotactic, 0, 2**31 - 1), np.int32),
+        )
 
     def pack(self, data: Data) -> Corpus:
         return data.pack(exact=False)
@@ -48,23 +61,47 @@ class RewardLearner(Learner):
 
     def rankings_per_step(self, corpus: Corpus) -> int:
         """As the published algorithm counts them: `samples` for each clamp."""
-        return corpus.n_constraints * (corpus.n_constraints - 1) * self.samples
+        features = corpus.words.n_features if corpus.words else 0
+        return (corpus.n_constraints * (corpus.n_constraints - 1) + 2 * features) * self.samples
+
+    def moved(self, grammar: SPO, target: SPO, rate: Array | float, clock: Clock) -> SPO:
+        """The grammar moved `rate` of the way to `target`. Categorical pairs stay as they are."""
+
+        def towards(old: Array, aim: Array, rate: Array | float) -> Array:
+            return jnp.maximum((1 - rate) * old + rate * aim, _FLOOR)
+
+        old, new = grammar.pairwise, towards(grammar.pairwise, target.pairwise, rate)
+        pairwise = jnp.where((old == 0) | (old.T == 0), old, new / (new + new.T))
+        if grammar.lexicon is None or target.lexicon is None:
+            return SPO(pairwise)
+        rate = jnp.where(clock.step < self.phonotactic, 0, rate)
+        new = towards(grammar.lexicon.probabilities, target.lexicon.probabilities, rate)
+        return SPO(pairwise, Lexicon(new / new.sum(axis=1, keepdims=True)))
 
 
 class BatchSPO(RewardLearner):
-    """Each step sets P(A ≫ B) to the frequency-weighted mean of P(A ≫ B | d, g) over the data."""
+    """Each step sets P(A ≫ B) to the frequency-weighted mean of P(A ≫ B | d, g) over the data.
+
+    A feature of the lexicon is averaged over the words that contain its morpheme.
+    """
 
     name: str = eqx.field(static=True, kw_only=True, default="spo-batch")
 
-    defaults = {"samples": 50}
+    defaults = {"samples": 50, "phonotactic": 0}
     default_steps = 1000
     check_every = 5
 
     def step(self, state: SPO, corpus: Corpus, key: Array, clock: Clock) -> tuple[SPO, Counts]:
-        posteriors = posterior(state, corpus, key, self.samples)
-        target = (corpus.weights[:, None, None] * posteriors).sum(axis=0)
-        counts = {"data": (corpus.weights > 0).sum(), "rankings": self.rankings_per_step(corpus)}
-        return moved(state, target, 1.0), counts
+        each, weights = posteriors(state, corpus, key, self.samples), corpus.weights
+        target = SPO((weights[:, None, None] * each.pairwise).sum(axis=0))
+        if corpus.words is not None and each.lexicon is not None and state.lexicon is not None:
+            words = corpus.input(corpus.form(jnp.arange(len(weights))))
+            relevant = (weights[:, None] * corpus.words.contain(words))[:, :, None]
+            mean = (relevant * each.lexicon.probabilities).sum(axis=0) / relevant.sum(axis=0)
+            unseen = relevant.sum(axis=0) == 0
+            target = SPO(target.pairwise, Lexicon(jnp.where(unseen, state.lexicon.probabilities, mean)))
+        counts = {"data": (weights > 0).sum(), "rankings": self.rankings_per_step(corpus)}
+        return self.moved(state, target, 1.0, clock), counts
 
 
 class OnlineSPO(RewardLearner):
@@ -73,7 +110,7 @@ class OnlineSPO(RewardLearner):
     rate: Any = None
     name: str = eqx.field(static=True, kw_only=True, default="spo-online")
 
-    defaults = {"samples": 50, "rate": 0.1}
+    defaults = {"samples": 50, "rate": 0.1, "phonotactic": 0}
     default_steps = 10_000
     check_every = 50
 
@@ -83,13 +120,6 @@ class OnlineSPO(RewardLearner):
 
     def step(self, state: SPO, corpus: Corpus, key: Array, clock: Clock) -> tuple[SPO, Counts]:
         random = stream(key)
-        target = posterior(state, corpus, random.child(0), self.samples, corpus.draw(random))
+        target = posteriors(state, corpus, random.child(0), self.samples, corpus.draw(random))
         counts = {"data": 1, "rankings": self.rankings_per_step(corpus)}
-        return moved(state, target, current(self.rate, clock)), counts
-
-
-def moved(grammar: SPO, target: Array, rate: Array | float) -> SPO:
-    """The grammar moved `rate` of the way to `target`. Categorical pairs stay as they are."""
-    old = grammar.pairwise
-    new = jnp.maximum((1 - rate) * old + rate * target, _FLOOR)
-    return SPO(jnp.where((old == 0) | (old.T == 0), old, new / (new + new.T)))
+        return self.moved(state, target, current(self.rate, clock), clock), counts

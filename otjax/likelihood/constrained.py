@@ -1,6 +1,7 @@
 """Likelihoods of observed forms under a Stochastic Partial Order, by constrained sampling."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -8,6 +9,7 @@ from jax import Array, lax
 from jax.typing import ArrayLike
 
 from otjax.errors import InputError
+from otjax.grammars.lexicon import Lexicon
 from otjax.grammars.spo import SPO, complete, holds, settle
 from otjax.lanes import leading, once, take
 from otjax.streams import Key, stream
@@ -21,8 +23,29 @@ def marginal(
     grammar: SPO, corpus: Corpus, key: Key, samples: int = 1000, datum: ArrayLike | None = None
 ) -> Array:
     """P(d | g) for every datum, or for the one given. One set of rankings serves all the data."""
-    above = grammar.rankings(stream(key).child(jnp.arange(samples)))
-    return count_wins(corpus, above, _total, datum) / samples
+    evaluations = Evaluations.of(grammar, key, samples)
+    return count_wins(corpus, evaluations.masks, total, datum) / samples
+
+
+class Evaluations(NamedTuple):
+    """Sampled rankings as bit masks, and with a lexicon the sampled value of each feature."""
+
+    above: Array
+    features: Array | None
+
+    @classmethod
+    def of(cls, grammar: SPO, key: Key, samples: int) -> "Evaluations":
+        random = stream(key).child(jnp.arange(samples))
+        return cls(grammar.rankings(random), grammar.lexicon and grammar.lexicon.draw(random.child(0)))
+
+    @property
+    def masks(self) -> Array:
+        """What `Conditions` test: after the constraints, a row for each setting of a feature."""
+        if self.features is None:
+            return self.above
+        settings = jnp.stack([~self.features, self.features], axis=1).astype(self.above.dtype)
+        rows = settings.reshape(-1, 1, *self.above.shape[2:])
+        return once(jnp.concatenate([self.above, jnp.repeat(rows, self.above.shape[1], axis=1)]))
 
 
 def clamped(
@@ -33,44 +56,69 @@ def clamped(
     A ≫ B is settled first and the rest is sampled, which is not the same as rejecting the samples
     with B ≫ A. A clamp that contradicts the categorical pairs has likelihood 0, as has A ≫ A.
     """
-    count = corpus.n_constraints
-    a, b = (index.astype(np.int32)[:, None] for index in np.triu_indices(count, 1))
-    start = grammar.categorical()
-    higher, lower = grammar.coins(stream(key).child(jnp.arange(samples)))
-    free = complete(leading(start, 1), higher, lower)
-
-    # All clamps share a sample's coins. Clamping a pair the way that the free ranking has it then
-    # changes nothing, so only the reverse of each pair needs a ranking of its own.
-    agrees = once(holds(take(free, b[:, 0]).swapaxes(0, 1), jnp.asarray(a)))
-    first, second = jnp.where(agrees, b, a), jnp.where(agrees, a, b)
-    reverse = complete(settle(leading(start, 2), first, second), higher[:, None], lower[:, None])
-    above = once(jnp.concatenate([free[:, :, None], reverse], axis=2))
-
-    def by_clamp(wins: Array) -> Array:
-        as_drawn, reversed_ = wins[:, :1], wins[:, 1:]
-        both = [jnp.where(agrees, as_drawn, reversed_), jnp.where(agrees, reversed_, as_drawn)]
-        return jnp.concatenate([_total(one) for one in both] + [jnp.zeros((len(wins), 1))], axis=1)
-
-    place = np.full((count, count), 2 * len(a))
-    place[a, b], place[b, a] = np.arange(2 * len(a)).reshape(2, -1, 1)
-    contradicted = holds(leading(start, 1), jnp.arange(count, dtype=start.dtype))
-    counts = take(count_wins(corpus, above, by_clamp, datum), (..., place))
-    return jnp.where(contradicted, 0, counts / samples)
+    return _clamp_counts(grammar, corpus, key, samples, datum)[0] / samples
 
 
 def posterior(
     grammar: SPO, corpus: Corpus, key: Key, samples: int = 50, datum: ArrayLike | None = None
 ) -> Array:
     """P(A ≫ B | d, g) at `[d, A, B]`, or at `[A, B]` for one given datum: Jarosz's equation (2)."""
-    likelihood = clamped(grammar, corpus, key, samples, datum)
-    joint = smoothed_joint(likelihood, grammar.pairwise, samples)
+    return posteriors(grammar, corpus, key, samples, datum).pairwise
+
+
+def posteriors(
+    grammar: SPO, corpus: Corpus, key: Key, samples: int = 50, datum: ArrayLike | None = None
+) -> SPO:
+    """The posterior of every parameter, those of a lexicon included, in the grammar's own shape.
+
+    Unless a datum is given, each array has a leading axis of data.
+    """
+    pairs, features = _clamp_counts(grammar, corpus, key, samples, datum)
+    joint = (pairs + SMOOTHING) * grammar.pairwise
     evidence = joint + joint.swapaxes(-1, -2)
-    return joint / jnp.where(evidence > 0, evidence, 1)
+    pairwise = joint / jnp.where(evidence > 0, evidence, 1)
+    if grammar.lexicon is None:
+        return SPO(pairwise)
+    joint = (features + SMOOTHING) * grammar.lexicon.probabilities
+    return SPO(pairwise, Lexicon(joint / joint.sum(axis=-1, keepdims=True)))
 
 
-def smoothed_joint(likelihood: Array, prior: Array, samples: int) -> Array:
-    """The numerator of Bayes' law, with a little added to each count so that none is 0."""
-    return (likelihood * samples + SMOOTHING) * prior
+def _clamp_counts(
+    grammar: SPO, corpus: Corpus, key: Key, samples: int, datum: ArrayLike | None
+) -> tuple[Array, Array]:
+    """Matches under each clamp: of pairs, shape (..., A, B), and of features, (..., feature, 2).
+
+    All clamps share a sample's coins. Clamping a parameter the way that the free sample has it
+    then changes nothing, so only the reverse of each needs an evaluation of its own.
+    """
+    count, random = corpus.n_constraints, stream(key).child(jnp.arange(samples))
+    a, b = (index.astype(np.int32)[:, None] for index in np.triu_indices(count, 1))
+    start = grammar.categorical()
+    higher, lower = grammar.coins(random)
+    free = complete(leading(start, 1), higher, lower)
+    agrees = once(holds(take(free, b[:, 0]).swapaxes(0, 1), jnp.asarray(a)))
+    first, second = jnp.where(agrees, b, a), jnp.where(agrees, a, b)
+    reverse = complete(settle(leading(start, 2), first, second), higher[:, None], lower[:, None])
+    rankings, features = [free[:, :, None], reverse], None
+    if grammar.lexicon is not None:
+        drawn = grammar.lexicon.draw(random.child(0))
+        flips = np.eye(len(drawn), 1 + len(a) + len(drawn), 1 + len(a), dtype=bool)
+        features = drawn[:, None] ^ flips[:, :, None]
+        rankings.append(jnp.repeat(free[:, :, None], len(drawn), axis=2))
+        agrees = jnp.concatenate([agrees, drawn])
+
+    def by_clamp(wins: Array) -> Array:
+        as_drawn, reversed_ = wins[:, :1], wins[:, 1:]
+        off, on = jnp.where(agrees, reversed_, as_drawn), jnp.where(agrees, as_drawn, reversed_)
+        return jnp.stack([total(off), total(on)], axis=-1)
+
+    masks = Evaluations(once(jnp.concatenate(rankings, axis=2)), features).masks
+    counts = count_wins(corpus, masks, by_clamp, datum)
+    pair = np.zeros((count, count), np.int32)
+    pair[a, b] = pair[b, a] = np.arange(len(a))[:, None]
+    pairs = take(counts, (..., pair, 1 - np.tri(count, dtype=np.int32)))
+    contradicted = holds(leading(start, 1), jnp.arange(count, dtype=start.dtype))
+    return jnp.where(contradicted, 0, pairs), counts[..., len(a) :, :]
 
 
 def count_wins(
@@ -80,6 +128,9 @@ def count_wins(
     conditions = corpus.conditions
     if conditions is None:
         raise InputError("These likelihoods need data packed with `conditions=True`.")
+
+    if len(above) != corpus.n_constraints + (2 * corpus.words.n_features if corpus.words else 0):
+        raise InputError("The grammar's constraints and lexicon are not those of the data.")
 
     def tallied(parses: Array) -> Array:
         counts = tally(conditions.wins(above, parses))
@@ -94,5 +145,5 @@ def count_wins(
     return totals.at[take(conditions.datum, corpus.language)].add(counts)
 
 
-def _total(wins: Array) -> Array:
+def total(wins: Array) -> Array:
     return wins.sum(axis=-1, dtype=jnp.int32).astype(jnp.float32)

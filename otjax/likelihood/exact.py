@@ -51,6 +51,8 @@ def log_likelihood(
 def _log_candidates(grammar: ValuedGrammar, corpus: Corpus, draws: int) -> Array:
     if not isinstance(grammar, MaxEnt | NoisyHG | StochasticOT):
         raise InputError(f"{type(grammar).__name__} has no exact probabilities. Use `sampled`.")
+    if corpus.words is not None:
+        raise InputError("Exact probabilities need known inputs, not a lexicon.")
     values = jnp.asarray(grammar.values)
     values = values.astype(jnp.result_type(values, 1.0))
     if values.shape != (corpus.n_constraints,):

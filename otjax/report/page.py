@@ -100,6 +100,19 @@ class Page:
     _repr_html_ = html
 
 
+class Shown:
+    """A result that prints as its `page`, in a terminal and in a notebook."""
+
+    def page(self) -> Page:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return self.page().text()
+
+    def _repr_html_(self) -> str:
+        return self.page().html()
+
+
 def counted(count: float, noun: str, plural: str = "") -> str:
     return f"{count:,.12g} {noun if count == 1 else plural or noun + 's'}"
 

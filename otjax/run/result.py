@@ -14,6 +14,7 @@ import numpy as np
 
 from otjax.errors import InputError, unknown
 from otjax.grammars import Grammar
+from otjax.report.page import Page, Shown
 from otjax.run import tables
 from otjax.run.kernels import Block
 from otjax.run.testing import CRITERION, corpus_for, exact_forms, least_probability, predicted
@@ -117,7 +118,7 @@ class Runs:
         return repr(Result(self.data, {self.label: self}, {}))
 
 
-class Result(Mapping[str, Runs]):
+class Result(Shown, Mapping[str, Runs]):
     """The runs of each learner, by label. It prints as a summary."""
 
     def __init__(self, data: Data, runs: Mapping[str, Runs], shared: Mapping[str, Any]) -> None:
@@ -178,12 +179,7 @@ class Result(Mapping[str, Runs]):
 
         return trajectories(self, run, language)
 
-    def __repr__(self) -> str:
+    def page(self) -> Page:
         from otjax.report.learning import summary
 
-        return summary(self).text()
-
-    def _repr_html_(self) -> str:
-        from otjax.report.learning import summary
-
-        return summary(self).html()
+        return summary(self)

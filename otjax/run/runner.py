@@ -41,10 +41,11 @@ def learn(
     them. `options` (such as `plasticity`, `noise`, `model`, `parser`, `samples` and `rate`) fill
     the settings that the learners leave open, ahead of the data's protocol. `trajectories` is True
     or the number of points to record. A run depends only on the seed, its language and index, and
-    its settings.
+    its settings. Where the data offer it, SPO learners learn the underlying forms too, unless
+    `known_inputs` is True.
     """
     options = {name: value for name, value in options.items() if value is not None}
-    learners = configure(data, learner, options)
+    data, learners = configure(data, learner, options)
     runs = default_runs(data, learners) if runs is None else runs
     runs = whole_number("runs", runs, 1, MAX_RUNS // len(data.languages))
     language = np.repeat(np.arange(len(data.languages), dtype=np.int32), runs)
@@ -69,8 +70,8 @@ def learn(
     return Result(data, results, {**shared, "versions": versions()})
 
 
-def configure(data: Data, given: Learners, options: Mapping[str, Any]) -> dict[str, Learner]:
-    """The learners by label, with all their settings filled in and checked."""
+def configure(data: Data, given: Learners, options: Mapping[str, Any]) -> tuple[Data, dict[str, Learner]]:
+    """The data to learn from, and the learners by label, their settings filled in and checked."""
     if not isinstance(data, Data):
         raise InputError(f"Expected Data, not {type(data).__name__}. Try otjax.load({data!r}).")
     for name, counts in zip(data.languages, data.frequencies, strict=True):
@@ -85,9 +86,21 @@ def configure(data: Data, given: Learners, options: Mapping[str, Any]) -> dict[s
     elif not isinstance(given, Sequence | Mapping):
         given = [given]
     entries = given.items() if isinstance(given, Mapping) else [("", one) for one in given]
+    resolved = [(label, _resolved(entry)) for label, entry in entries]
+    options = dict(options)
+    known_inputs = options.pop("known_inputs", False)
+    if data.words and not known_inputs and any(one.learns_lexicon for _, one in resolved):
+        if unable := [one.name for _, one in resolved if not one.learns_lexicon]:
+            raise InputError(
+                f"{listed(unable)} cannot learn the underlying forms of {data.name}. To compare "
+                "these learners, give them all the true ones with --known-inputs."
+            )
+        data = data.words
     learners: dict[str, Learner] = {}
-    for label, entry in entries:
-        learner = _resolved(entry).configured(data, options)
+    for label, entry in resolved:
+        if known_inputs or not entry.learns_lexicon:
+            data.require_known_inputs(entry.name or "This learner")
+        learner = entry.configured(data, options)
         label = label or learner.name or type(learner).__name__
         if label in learners:
             raise InputError(f"Two learners are called '{label}'. Give each its own name.")
@@ -99,7 +112,7 @@ def configure(data: Data, given: Learners, options: Mapping[str, Any]) -> dict[s
             first = next(iter(learners.values()))
             model = f" with {first.model}" if getattr(first, "model", None) else ""
             raise InputError(f"'{option}' is not a setting of {listed(list(learners))}{model}.")
-    return learners
+    return data, learners
 
 
 def _resolved(entry: str | Learner) -> Learner:
@@ -143,6 +156,8 @@ def record_points(trajectories: bool | int, budget: int, values: int) -> np.ndar
 
 
 def warn_of_bounded_winners(data: Data, learners: Sequence[Learner]) -> None:
+    if data.morphology:
+        return
     ranked = any(learner.ranked for learner in learners)
     if bounded := data.bounded_winners(ranked):
         effect = "no ranking makes them win" if ranked else "no weights make them the best"

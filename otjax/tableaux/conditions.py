@@ -15,6 +15,7 @@ from jax import Array, lax
 from otjax.lanes import leading, once, take
 from otjax.tableaux.bits import pack_words
 from otjax.tableaux.labelled import Tableaux
+from otjax.tableaux.structure import Structure
 
 # Parses tested together, and clauses tested in one pass over the rankings.
 GROUP = 8
@@ -68,23 +69,32 @@ class Conditions(eqx.Module):
 
 
 def build_conditions(
-    tableaux: Tableaux, languages: Sequence[np.ndarray], ties: np.ndarray, contender: np.ndarray
+    tableaux: Tableaux,
+    languages: Sequence[np.ndarray],
+    contests: Structure,
+    settings: Sequence[Sequence[int]] | None,
 ) -> Conditions:
-    """`languages` lists each language's observed forms; `contender` may err on the side of True."""
-    count = len(tableaux.constraints)
+    """`languages` lists each language's observed forms of `tableaux`.
+
+    The same candidates compete as `contests` groups them: by underlying form, where words have
+    several. `settings` then lists the feature settings that each of those needs. Setting s is
+    tested as a clause on row constraints + s of the masks.
+    """
+    count, ties = len(tableaux.constraints), contests.ties
     tie_size = np.bincount(ties)
-    leads = contender & (ties == np.arange(len(ties)))
+    leads = contests.possible_winners & (ties == np.arange(len(ties)))
     # A constraint counts as above itself, so this clause always holds.
     padding = (0, 1)
     clauses, row, passes, share = [padding] * PASS, [0], [0], [0.0]
     of_form: dict[int, list[int]] = {}
     for form in np.unique(np.concatenate(languages)).tolist():
-        candidates = tableaux.candidates(tableaux.form_input[form])
-        rivals = tableaux.violations[candidates[leads[candidates]]]
         of_form[form] = []
         for parse, tied in zip(*np.unique(ties[tableaux.parses(form)], return_counts=True), strict=True):
             if leads[parse]:
-                own = _clauses(rivals - tableaux.violations[parse])
+                input = contests.tableaux.candidate_input[parse]
+                rivals = contests.tableaux.candidates(input)
+                own = _clauses(tableaux.violations[rivals[leads[rivals]]] - tableaux.violations[parse])
+                own += [(count + setting, 1) for setting in (settings[input] if settings else ())]
                 of_form[form].append(len(row))
                 row.append(len(clauses) // PASS)
                 passes.append(-(-len(own) // PASS))

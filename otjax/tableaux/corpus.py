@@ -56,6 +56,24 @@ def _alias_table(shares: np.ndarray, length: int) -> tuple[np.ndarray, list[int]
     return np.minimum(np.array(mass) * 2**32, 2**32 - 1).astype(np.uint32), alias
 
 
+class Words(eqx.Module):
+    """Word w's underlying forms are the sets of the production contest from `first[w]` on.
+
+    Setting the word's j-th feature, `features[j, w]`, moves `stride[j, w]` sets further. Padding
+    has stride 0.
+    """
+
+    first: np.ndarray
+    features: np.ndarray
+    stride: np.ndarray
+    n_features: int = eqx.field(static=True)
+
+    def contain(self, word: Array) -> Array:
+        """Whether each word has each feature, shape (*word.shape, features)."""
+        own = jnp.where(take(self.stride.T, word) > 0, take(self.features.T, word), -1)
+        return (own[..., None] == jnp.arange(self.n_features)).any(axis=-2)
+
+
 class Corpus(eqx.Module):
     """Tableaux and observed forms as a pytree of arrays, made by `Data.pack`.
 
@@ -72,6 +90,7 @@ class Corpus(eqx.Module):
     observations: Observations
     conditions: Conditions | None
     flow: Flow | None
+    words: Words | None
     a_priori: np.ndarray | None
     language: Array | np.ndarray
 
@@ -81,7 +100,7 @@ class Corpus(eqx.Module):
 
     @property
     def n_inputs(self) -> int:
-        return len(self.production.sets.size)
+        return len(self.production.sets.size if self.words is None else self.words.first)
 
     @property
     def candidate_input(self) -> Array:

@@ -13,8 +13,6 @@ from numpy.typing import ArrayLike
 
 from otjax.errors import InputError, unknown
 from otjax.tableaux import frames
-from otjax.tableaux.conditions import build_conditions
-from otjax.tableaux.corpus import Corpus, Observations
 from otjax.tableaux.labelled import Tableaux
 from otjax.tableaux.rankings import chain_lengths, parse_rankings
 from otjax.tableaux.structure import Structure
@@ -22,12 +20,19 @@ from otjax.tableaux.structure import Structure
 if TYPE_CHECKING:
     import pandas as pd
 
+    from otjax.tableaux.corpus import Corpus
+    from otjax.tableaux.morphology import Morphology
+
 
 class Data:
     """Tableaux with `frequencies[language, form]`.
 
     Build data with `otjax.load` or one of the `from_` methods. `protocol` holds default learning
     settings, and `a_priori` the (higher, lower) pairs that every learner respects.
+
+    Where underlying forms are to be learned, `morphology` is set, and each tableau is a word's:
+    it has the candidates of every underlying form that the word might have. Data with known
+    inputs may offer such a version of themselves as `words`.
     """
 
     def __init__(
@@ -42,6 +47,8 @@ class Data:
         self.structure = Structure(tableaux)
         self.protocol = dict(protocol or {})
         self.a_priori: tuple[tuple[str, str], ...] = ()
+        self.morphology: Morphology | None = None
+        self.words: Data | None = None
         self.frequencies = np.atleast_2d(np.array(frequencies, dtype=np.float64))
         if self.frequencies.shape != (len(self.languages), len(tableaux.forms)):
             raise InputError(
@@ -103,6 +110,21 @@ class Data:
         """Columns `input`, `output`, `frequency`, perhaps `overt`, and one for each constraint."""
         return cls.from_arrays(**frames.columns_of(frame))
 
+    @classmethod
+    def from_rankings(
+        cls, tableaux: Tableaux, rankings: Mapping[str, Sequence[str]], name: str = "data"
+    ) -> Data:
+        """A language for each total ranking, a list of names from the top: one token an input."""
+        structure, counts = Structure(tableaux), []
+        for language, ranking in rankings.items():
+            columns = [tableaux.constraint_index(constraint) for constraint in ranking]
+            if sorted(columns) != list(range(len(tableaux.constraints))):
+                raise InputError(f"The ranking of language {language} must name every constraint once.")
+            wins = structure.winners(columns)
+            tied = np.bincount(tableaux.candidate_input, wins)[tableaux.form_input]
+            counts.append(np.bincount(tableaux.candidate_form, wins) / tied)
+        return cls(tableaux, counts, name, list(map(str, rankings)))
+
     def to_frame(self) -> pd.DataFrame:
         """One row a candidate, as `from_frame` takes it."""
         return frames.frame_of(self.tableaux, self.candidate_frequencies())
@@ -138,6 +160,13 @@ class Data:
                 f"Choose it, as in {self.name}:{self.languages[0]}."
             )
 
+    def require_known_inputs(self, user: str) -> None:
+        if self.morphology:
+            raise InputError(
+                f"{user} needs known inputs, and {self.name} leaves the underlying forms open. "
+                "Only the SPO learners learn those."
+            )
+
     def observed_forms(self, language: int = 0) -> np.ndarray:
         """The forms with tokens. Datum d of the language is the d-th of these."""
         return np.flatnonzero(self.frequencies[language])
@@ -162,18 +191,19 @@ class Data:
             if name not in self.languages:
                 raise unknown(f"language of {self.name}", name, self.languages)
         rows = [self.languages.index(name) for name in names]
-        return self._with(languages=tuple(names), frequencies=self.frequencies[rows])
+        words = self.words and self.words.select(*names)
+        return self._with(languages=tuple(names), frequencies=self.frequencies[rows], words=words)
 
     def with_frequencies(self, frequencies: ArrayLike) -> Data:
         """The same tableaux as a single language, with a frequency for each form."""
         checked = Data(self.tableaux, frequencies)
-        return self._with(languages=checked.languages, frequencies=checked.frequencies)
+        return self._with(languages=checked.languages, frequencies=checked.frequencies, words=None)
 
     def with_a_priori(self, rankings: str | Iterable[str | tuple[str, ...]]) -> Data:
         """These data with more a priori rankings, given as "A >> B >> C" or as pairs."""
         pairs = (*self.a_priori, *parse_rankings(rankings))
         chain_lengths(self.tableaux, pairs)
-        return self._with(a_priori=pairs)
+        return self._with(a_priori=pairs, words=self.words and self.words._with(a_priori=pairs))
 
     def _with(self, **changes: Any) -> Data:
         changed = copy.copy(self)
@@ -202,25 +232,9 @@ class Data:
         Set-up is quicker without the parts that only ranked grammars (`ranked`), only the
         constrained likelihoods (`conditions`) or only exact OT probabilities (`exact`) use.
         """
-        # Data without tokens still serve for prediction; a stand-in keeps the arrays non-empty.
-        counts = [c if c.any() else np.eye(1, len(c))[0] for c in self.frequencies]
-        forms = [np.flatnonzero(own) for own in counts]
-        structure, tableaux = self.structure, self.tableaux
-        return Corpus(
-            production=structure.production(ranked),
-            parsing=structure.parsing(np.unique(np.concatenate(forms)), ranked),
-            candidate_form=tableaux.candidate_form.astype(np.int32),
-            form_input=tableaux.form_input.astype(np.int32),
-            observations=Observations.of(forms, [own[own > 0] for own in counts]),
-            conditions=(
-                build_conditions(tableaux, forms, structure.ties, structure.possible_winners)
-                if conditions
-                else None
-            ),
-            flow=structure.flow if ranked and exact else None,
-            a_priori=chain_lengths(tableaux, self.a_priori) if self.a_priori else None,
-            language=np.zeros((), np.int32),
-        )
+        from otjax.tableaux.packing import pack
+
+        return pack(self, ranked, conditions, exact)
 
     def fingerprint(self) -> str:
         """A digest of the numbers, so that a result can say which data it came from."""

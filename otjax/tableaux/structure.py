@@ -1,14 +1,12 @@
 """What follows from tableaux alone, worked out once and shared by all data on them."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
 from otjax.tableaux.automaton import Automaton, build_automaton
-from otjax.tableaux.bits import BitTable
-from otjax.tableaux.flow import Flow, build_flow
 from otjax.tableaux.labelled import Tableaux
-from otjax.tableaux.packed import Contest, Groups, PackedAutomaton
 
 
 class Structure:
@@ -29,10 +27,6 @@ class Structure:
         """With a root for each input; None if it is too large."""
         sets = [self.tableaux.candidates(index) for index in range(len(self.tableaux.inputs))]
         return build_automaton(self.tableaux.violations, sets)
-
-    @cached_property
-    def flow(self) -> Flow | None:
-        return self.automaton and build_flow(self.automaton, self.ties)
 
     @cached_property
     def possible_winners(self) -> np.ndarray:
@@ -65,26 +59,10 @@ class Structure:
         fewest = np.minimum.reduceat(self.tableaux.violations, self.tableaux.offsets[:-1])
         return self.tableaux.violations - fewest[self.tableaux.candidate_input]
 
-    @cached_property
-    def _table(self) -> BitTable:
-        return BitTable.of(self.relative_violations)
-
-    def production(self, ranked: bool) -> Contest:
-        """The contest among each input's candidates. Only ranked grammars use an automaton."""
-        sets = Groups.of(self.tableaux.candidate_input)
-        if not ranked or self.automaton is None:
-            return Contest(self._table, sets, None, None)
-        tied = (self.ties != np.arange(len(self.ties))) & self.possible_winners
-        automaton = PackedAutomaton.of(self.automaton, self.automaton.roots)
-        return Contest(self._table, sets, automaton, Groups.of(self.ties) if tied.any() else None)
-
-    def parsing(self, forms: np.ndarray, ranked: bool) -> Contest:
-        """The contest among the parses of each of `forms`. Tied parses make the same update."""
-        sets, packed = Groups.of(self.tableaux.candidate_form), None
-        if ranked and self.tableaux.hidden and len(forms):
-            parses = [self.tableaux.parses(form) for form in forms]
-            if automaton := build_automaton(self.tableaux.violations, parses):
-                roots = np.zeros(len(self.tableaux.forms), int)
-                roots[forms] = automaton.roots
-                packed = PackedAutomaton.of(automaton, roots)
-        return Contest(self._table, sets, packed, None)
+    def winners(self, ranking: Sequence[int]) -> np.ndarray:
+        """Marks the optimal candidates under a total ranking of the constraints' columns."""
+        tableaux, alive = self.tableaux, np.ones(len(self.tableaux.outputs), bool)
+        for constraint in ranking:
+            counts = np.where(alive, tableaux.violations[:, constraint], np.inf)
+            alive = counts == np.repeat(np.minimum.reduceat(counts, tableaux.offsets[:-1]), tableaux.sizes)
+        return alive

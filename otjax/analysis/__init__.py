@@ -1,0 +1,1 @@
+"""Ranking logic, typologies, and why learners fail."""
