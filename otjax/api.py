@@ -9,10 +9,12 @@ from otjax.run.prediction import predict
 from otjax.run.result import Result
 from otjax.run.runner import learn
 from otjax.run.storage import load_result
+from otjax.studies.study import Study, load_study
+from otjax.studies.sweeps import sweep
 from otjax.tableaux.data import Data
 from otjax.tableaux.labelled import Tableaux
 
 __all__ = [
     "SPO", "BatchSPO", "Data", "DataWarning", "ErrorDriven", "InputError", "Learner", "MaxEnt",
-    "NoisyHG", "OnlineSPO", "PlackettLuce", "Result", "StochasticOT", "Tableaux", "draw", "learn", "load", "load_result", "predict",
+    "NoisyHG", "OnlineSPO", "PlackettLuce", "Result", "StochasticOT", "Tableaux", "draw", "learn", "load", "load_result", "predict", "sweep", "Study", "load_study",
 ]  # fmt: skip

@@ -1,6 +1,5 @@
 """How otjax compiles its kernels."""
 
-import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -14,25 +13,35 @@ _CPU_OPTIONS = {
 }
 
 
-def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+def on_cpu() -> bool:
+    return jax.default_backend() == "cpu"
+
+
+class compiled:
     """`jax.jit` in which arrays and floats are traced, and all other leaves are static."""
 
-    def rebuilt(numbers: list, others: tuple, structure: Any) -> Any:
-        leaves = [other if n is None else n for n, other in zip(numbers, others, strict=True)]
-        return function(*jax.tree.unflatten(structure, leaves))
+    def __init__(self, function: Callable[..., Any]) -> None:
+        def rebuilt(numbers: list, others: tuple, structure: Any) -> Any:
+            leaves = [other if n is None else n for n, other in zip(numbers, others, strict=True)]
+            return function(*jax.tree.unflatten(structure, leaves))
 
-    rebuilt.__name__ = function.__name__
+        def jitted(cpu: bool) -> Any:
+            options = _CPU_OPTIONS if cpu else None
+            return jax.jit(rebuilt, static_argnums=(1, 2), compiler_options=options)
 
-    @functools.cache
-    def jitted(backend: str) -> Callable[..., Any]:
-        options = _CPU_OPTIONS if backend == "cpu" else None
-        return jax.jit(rebuilt, static_argnums=(1, 2), compiler_options=options)
+        self.__name__ = rebuilt.__name__ = function.__name__
+        self._jitted = {cpu: jitted(cpu) for cpu in (False, True)}
 
-    @functools.wraps(function)
-    def call(*arguments: Any) -> Any:
-        leaves, structure = jax.tree.flatten(arguments)
-        numbers = [x if eqx.is_array(x) or isinstance(x, float) else None for x in leaves]
-        others = tuple(x if n is None else None for x, n in zip(leaves, numbers, strict=True))
-        return jitted(jax.default_backend())(numbers, others, structure)
+    def __call__(self, *arguments: Any) -> Any:
+        return self._jitted[on_cpu()](*_split(arguments))
 
-    return call
+    def trace(self, *arguments: Any) -> Any:
+        """JAX's trace of a call, which can be lowered for any platform."""
+        return self._jitted[on_cpu()].trace(*_split(arguments))
+
+
+def _split(arguments: tuple) -> tuple[list, tuple, Any]:
+    leaves, structure = jax.tree.flatten(arguments)
+    numbers = [x if eqx.is_array(x) or isinstance(x, float) else None for x in leaves]
+    others = tuple(x if n is None else None for x, n in zip(leaves, numbers, strict=True))
+    return numbers, others, structure

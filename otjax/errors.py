@@ -1,7 +1,10 @@
 """What otjax raises and warns when the fault lies in the user's data or settings."""
 
 import difflib
+import numbers
+import warnings
 from collections.abc import Collection, Sequence
+from typing import Any
 
 
 class InputError(ValueError):
@@ -10,6 +13,10 @@ class InputError(ValueError):
 
 class DataWarning(UserWarning):
     """Data that can be used, but probably not as the user expects."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, DataWarning, stacklevel=3)
 
 
 def at_line(source: str, line: int, cause: str) -> InputError:
@@ -28,8 +35,8 @@ def unknown(kind: str, name: str, known: Collection[str]) -> InputError:
     return InputError(f"Unknown {kind} '{name}'. {hint}Choose from: {listed(list(known))}.")
 
 
-def whole_number(name: str, value: float, least: int, most: int) -> int:
+def whole_number(name: str, value: Any, least: int, most: int) -> int:
     """`value` as an int, or an error that states the limits."""
-    if not least <= value <= most or value != int(value):
+    if not isinstance(value, numbers.Real) or not least <= value <= most or value != int(value):
         raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value}.")
     return int(value)

@@ -25,6 +25,9 @@ class Grammar(eqx.Module):
     def draw(self, key: Key) -> Array:
         """One evaluation's value for each constraint, shape (constraints, *key.shape)."""
 
+    def __repr__(self) -> str:
+        return eqx.tree_pformat(self, short_arrays=False)
+
     @abstractmethod
     def positions(self) -> Array:
         """How high each constraint stands: what trajectories record."""

@@ -2,6 +2,7 @@
 
 from otjax.learners.base import Clock, Learner
 from otjax.learners.error_driven import ErrorDriven
+from otjax.learners.joint import JointSPO
 from otjax.learners.parsers import EIP, RIP, RRIP, Parser
 from otjax.learners.reward import BatchSPO, OnlineSPO
 from otjax.learners.rules import CEDRA, EDCD, GLA, MINGLA, Reranking, perceptron
@@ -15,10 +16,11 @@ PRESETS: dict[str, Learner] = {
         ErrorDriven(CEDRA, name="cedra"),
         BatchSPO(),
         OnlineSPO(),
+        JointSPO(),
     )
 }
 
 __all__ = [
     "CEDRA", "EDCD", "EIP", "GLA", "MINGLA", "PRESETS", "RIP", "RRIP", "BatchSPO", "Clock",
-    "ErrorDriven", "Learner", "OnlineSPO", "Parser", "Reranking", "perceptron",
+    "ErrorDriven", "JointSPO", "Learner", "OnlineSPO", "Parser", "Reranking", "perceptron",
 ]  # fmt: skip

@@ -54,6 +54,10 @@ class Learner(eqx.Module):
         """The grammar by which a state is judged."""
         return state
 
+    def records(self, state: Any) -> dict[str, Any]:
+        """Arrays for the result to keep, from the final states of all runs, stacked."""
+        return {}
+
     def protocol(self, data: Data) -> Mapping[str, Any]:
         """The part of the data's protocol that is meant for this learner."""
         return {}
@@ -67,6 +71,10 @@ class Learner(eqx.Module):
     def uses(self, option: str) -> bool:
         """Whether an option given to `learn` means anything to this configured learner."""
         return option in self.defaults
+
+    @property
+    def label(self) -> str:
+        return self.name or type(self).__name__
 
     @property
     def ranked(self) -> bool:

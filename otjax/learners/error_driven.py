@@ -33,15 +33,19 @@ class Trial(NamedTuple):
     attempt: Attempt
     parse: Parse
 
+    def counts(self) -> Counts:
+        skipped = {} if self.parse.skipped is False else {"skipped": self.parse.skipped}
+        return {"updates": self.parse.update, **skipped}
+
 
 class ErrorDriven(Learner):
     """Draw a datum, produce an output, and on an error apply `rule` (Magri and Storme, Table 1).
 
     `plasticity` and `noise` are each a number, a list with one number for each of several equal
     stages, or a function of the step. `initial` and `relative_plasticity` are each a number, a list
-    or a dict by constraint. After
-    every update, each constraint is pushed `gap` below any that dominates it a priori. Weights are
-    kept at or above 0 unless `nonnegative` is False; `clipped` is that of `NoisyHG`.
+    or a dict by constraint. After every update, each constraint is pushed `gap` below any that
+    dominates it a priori. Weights are kept at or above 0 unless `nonnegative` is False; `clipped`
+    is that of `NoisyHG`.
 
     The GLA for a weighted model is the perceptron rule. The other re-ranking rules need rankings.
     """
@@ -101,7 +105,7 @@ class ErrorDriven(Learner):
         return dataclasses.replace(
             own,
             rule=rule,
-            name=own.name or getattr(rule, "__name__", ""),
+            name=own.label,
             parser=PARSERS[parser] if isinstance(parser, str) else parser,
             plasticity=checked_schedule("plasticity", own.plasticity),
             noise=checked_schedule("noise", 0 if model == "maxent" else own.noise),
@@ -111,6 +115,10 @@ class ErrorDriven(Learner):
             ),
             gap=checked_schedule("gap", _GAP[model] if own.gap is None else own.gap),
         )
+
+    @property
+    def label(self) -> str:
+        return self.name or getattr(self.rule, "__name__", type(self).__name__)
 
     @property
     def ranked(self) -> bool:
@@ -132,10 +140,7 @@ class ErrorDriven(Learner):
 
     def step(self, state: Array, corpus: Corpus, key: Array, clock: Clock) -> tuple[Array, Counts]:
         trial = self.trial(state, corpus, key, clock)
-        counts: Counts = {"updates": trial.parse.update}
-        if trial.parse.skipped is not False:
-            counts["skipped"] = trial.parse.skipped
-        return self.update(state, corpus, trial, clock), counts
+        return self.update(state, corpus, trial, clock), trial.counts()
 
     def trial(self, values: Array, corpus: Corpus, key: Array, clock: Clock) -> Trial:
         """Draw a datum, produce an output for its input, and parse it."""

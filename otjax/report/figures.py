@@ -2,9 +2,10 @@
 
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -27,6 +28,13 @@ def new_figure(width: float, height: float) -> Iterator[Figure]:
     style = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False, "font.size": 9}
     with matplotlib.rc_context(style):  # type: ignore[arg-type]
         yield Plot(figsize=(width, height), layout="constrained")
+
+
+def add_legend(figure: Figure, lines: Mapping[str, Any]) -> None:
+    # A legend drops labels that start with an underscore, so they are set afterwards.
+    legend = figure.legend(lines.values(), ["."] * len(lines), loc="outside right upper", frameon=False)
+    for text, label in zip(legend.get_texts(), lines, strict=True):
+        text.set_text(label)
 
 
 def figure_format(path: Path) -> str:

@@ -1,12 +1,10 @@
 """The summary of a learning result."""
 
-from typing import Any
-
 import numpy as np
 
 from otjax.errors import listed
 from otjax.intervals import wilson
-from otjax.report.page import Page, Table, counted, number
+from otjax.report.page import Page, Table, counted, setting
 from otjax.report.predictions import prediction_table
 from otjax.run.result import Result, Runs
 from otjax.run.testing import TEST_SAMPLES
@@ -30,14 +28,8 @@ def settings_line(runs: Runs) -> str:
         words.append(own["parser"]["type"].lower())
     for name in ("plasticity", "noise", "samples", "rate"):
         if name in own and (name, own.get("model")) != ("noise", "maxent"):
-            words.append(f"{name} {_setting(own[name])}")
+            words.append(f"{name} {setting(own[name])}")
     return ", ".join(words)
-
-
-def _setting(value: Any) -> str:
-    if isinstance(value, list):
-        return "/".join(map(_setting, value))
-    return number(value) if isinstance(value, int | float) else str(value)
 
 
 def values(result: Result) -> Table:

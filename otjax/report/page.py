@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 from rich.cells import cell_len
 
@@ -120,3 +120,12 @@ def counted(count: float, noun: str, plural: str = "") -> str:
 def number(value: float) -> str:
     """A count or a setting as it would be typed."""
     return f"{value + 0.0:.10g}"
+
+
+def setting(value: Any) -> str:
+    """A setting in a few characters, with stages as in 2/0.2/0.02."""
+    if isinstance(value, list):
+        return "/".join(map(setting, value))
+    if isinstance(value, dict):
+        return ",".join(f"{name}:{setting(own)}" for name, own in value.items())
+    return number(value) if type(value) in (int, float) else str(value)

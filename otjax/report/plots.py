@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from otjax.errors import InputError
-from otjax.report.figures import new_figure
+from otjax.report.figures import add_legend, new_figure
 from otjax.run.result import Result
 from otjax.tableaux.data import Data
 
@@ -46,10 +46,7 @@ def trajectories(result: Result, run: int | None = None, language: str | int | N
             measure = "ranking value" if getattr(grammars, "ranked", True) else "weight"
             axes.set(title=title, xlabel="step", ylabel="Σ P(A ≫ B)" if hasattr(grammars, "pairwise") else measure)
             axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-        # A legend drops labels that start with an underscore, so they are set afterwards.
-        legend = figure.legend([lines[k] for k in named], ["."] * len(named), loc="outside right upper", frameon=False)
-        for text, k in zip(legend.get_texts(), named, strict=True):
-            text.set_text(names[k])
+        add_legend(figure, {names[k]: lines[k] for k in named})
     return figure
 
 

@@ -1,70 +1,157 @@
-"""Cutting runs into blocks of a few fixed widths, and working on the blocks on every core."""
+"""Cutting runs into blocks of a few fixed widths, and working on them on every core and device."""
 
 import os
+import threading
+from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
-from typing import Any, TypeVar
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple, TypeVar
 
 import jax
+import jax.numpy as jnp
 import numpy as np
+from jax import Array, lax
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-from otjax.run.kernels import Block
+from otjax.compiled import compiled, on_cpu
 
 T = TypeVar("T")
 
 # Each width is a compilation. Past 256 lanes, a step's arrays leave the CPU's cache.
 _CPU_WIDTHS = (1, 16, 64, 256)
-IN_TURN_WIDTH = 16
+_IN_TURN_WIDTH = 16
+# Enough runs to fill a large GPU, and the share of its memory that a block may take.
+_GPU_WIDTH, _GPU_SHARE = 2**18, 0.5
+_RUNS = PartitionSpec("runs")
 
 
-def cores() -> int:
+class Block(NamedTuple):
+    """Each run's state, language, two seed words and own settings, the runs on the first axis."""
+
+    state: Any
+    language: Any
+    seed: Any
+    settings: dict[str, Any]
+
+    def rows(self, rows: np.ndarray) -> "Block":
+        return jax.tree.map(lambda leaf: leaf[rows], self)
+
+
+class Kernel:
+    """A compiled `function(block, count, *shared)`, of which each device works on a shard.
+
+    The runs of a shard from `count` on are padding.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        def sharded(block: Block, counts: Array, *shared: Any) -> Any:
+            def own(block: Block, counts: Array) -> Any:
+                return function(block, counts[0], *shared)
+
+            if len(counts) == 1:
+                return own(block, counts)
+            specs = {"in_specs": _RUNS, "out_specs": _RUNS}
+            return jax.shard_map(own, mesh=_mesh(), check_vma=False, **specs)(block, counts)
+
+        sharded.__name__ = function.__name__
+        self.compiled = compiled(sharded)
+
+    def on(self, runs: Block, rows: np.ndarray, width: int, *shared: Any) -> Any:
+        """The results for one block of rows, as NumPy arrays."""
+        block, counts, places = _padded(runs, rows, width)
+        results = jax.device_get(self.compiled(block, counts, *shared))
+        return jax.tree.map(lambda leaf: leaf[places], results)
+
+    def over(self, runs: Block, rows: np.ndarray, in_turn: bool, *shared: Any) -> Any:
+        """The results for any number of rows.
+
+        The width is that for all the runs, so that a kernel compiles once however few are left.
+        """
+        width = self.width(runs, len(runs.seed), in_turn, *shared)
+        groups = split(rows, width, in_turn)
+        results: list[Any] = [None] * len(groups)
+
+        def work(number: int) -> bool:
+            results[number] = self.on(runs, groups[number], width, *shared)
+            return False
+
+        keep_working(work, range(len(groups)))
+        return jax.tree.map(lambda *parts: np.concatenate(parts), *results)
+
+    def width(self, runs: Block, count: int, in_turn: bool, *shared: Any) -> int:
+        """How many of `count` runs a device takes at a time."""
+        each = -(-count // jax.local_device_count())
+        if on_cpu():
+            wide_enough = (width for width in _CPU_WIDTHS if width * threads() >= each)
+            return _IN_TURN_WIDTH if in_turn else next(wide_enough, _CPU_WIDTHS[-1])
+        width = min(1 << (each - 1).bit_length(), _GPU_WIDTH)
+        if width > _IN_TURN_WIDTH:
+            fitting = int(_GPU_SHARE * device_memory() / self.bytes_a_run(runs, *shared))
+            width = min(width, 1 << max(fitting, 1).bit_length() - 1)
+        return width
+
+    def bytes_a_run(self, runs: Block, *shared: Any) -> float:
+        """The working memory of one run, as the compiler reckons it for a narrow block."""
+        block, counts, _ = _padded(runs, np.arange(1), _IN_TURN_WIDTH)
+        needs = self.compiled.trace(block, counts, *shared).lower().compile().memory_analysis()
+        return (needs.temp_size_in_bytes + needs.output_size_in_bytes) / _IN_TURN_WIDTH
+
+
+def each_run(function: Callable[[Block], Any], block: Block, count: Array, in_turn: bool) -> Any:
+    """`function` of every single run: vmapped, or on a CPU perhaps `in_turn`."""
+    if not in_turn or not on_cpu():
+        return jax.vmap(function)(block)
+    function = jax.jit(function)  # One trace serves both the shapes and the loop.
+
+    def one(index: Array | int) -> Any:
+        return function(jax.tree.map(lambda leaf: leaf[index], block))
+
+    def store(index: Array, results: Any) -> Any:
+        return jax.tree.map(lambda all_, own: all_.at[index].set(own), results, one(index))
+
+    shapes = jax.eval_shape(lambda: one(0))
+    empty = jax.tree.map(lambda s: jnp.zeros((len(block.seed), *s.shape), s.dtype), shapes)
+    return lax.fori_loop(0, count, store, empty)
+
+
+def everywhere(tree: T) -> T:
+    """A copy on every device, made once and not at each call."""
+    if jax.local_device_count() == 1:
+        return jax.device_put(tree)
+    return jax.device_put(tree, NamedSharding(_mesh(), PartitionSpec()))
+
+
+def _mesh() -> Mesh:
+    return Mesh(np.array(jax.local_devices()), ("runs",))
+
+
+def device_memory() -> int:
+    return (jax.local_devices()[0].memory_stats() or {}).get("bytes_limit", 2**32)
+
+
+def threads() -> int:
     """How many blocks can run at once."""
-    if jax.default_backend() != "cpu":
+    if not on_cpu():
         return 1
     usable = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
-    return len(usable) if usable else os.cpu_count() or 1
-
-
-def width_for(runs: int, in_turn: bool) -> int:
-    if jax.default_backend() != "cpu":
-        return min(1 << (runs - 1).bit_length(), 256 if in_turn else 2**17)
-    if in_turn:
-        return IN_TURN_WIDTH
-    return next((width for width in _CPU_WIDTHS if width * cores() >= runs), _CPU_WIDTHS[-1])
+    return max(1, (len(usable) if usable else os.cpu_count() or 1) // jax.local_device_count())
 
 
 def split(rows: np.ndarray, width: int, in_turn: bool) -> list[np.ndarray]:
-    """Groups of at most `width` rows. Padding is free in turn, so those fill every core."""
-    groups = -(-len(rows) // width)
+    """The rows of each block. Padding is free in turn, so those blocks fill every core."""
+    groups = -(-len(rows) // (width * jax.local_device_count()))
     if in_turn:
-        groups = min(len(rows), -(-groups // cores()) * cores())
+        groups = min(len(rows), -(-groups // threads()) * threads())
     return np.array_split(rows, groups)
 
 
-def block_of(runs: Block, rows: np.ndarray, width: int) -> Block:
-    """Some rows of all the runs, padded with repeats of themselves."""
-    padded = np.resize(rows, width)
-    state, language, seed = jax.tree.map(lambda leaf: leaf[padded], runs[:3])
-    return Block(state, language, seed, np.int32(len(rows)))
-
-
-def map_blocks(kernel: Callable[[Block], T], runs: Block, rows: np.ndarray, in_turn: bool) -> T:
-    """A kernel's results for the given rows, as NumPy arrays.
-
-    The width is that for all the runs, so that a kernel compiles once however few rows are left.
-    """
-    width = width_for(len(runs.seed), in_turn)
-    groups = split(rows, width, in_turn)
-    results: dict[int, Any] = {}
-
-    def work(number: int) -> bool:
-        own = groups[number]
-        result = jax.device_get(kernel(block_of(runs, own, width)))
-        results[number] = jax.tree.map(lambda leaf: leaf[: len(own)], result)
-        return False
-
-    keep_working(work, range(len(groups)))
-    return jax.tree.map(lambda *parts: np.concatenate(parts), *(results[n] for n in sorted(results)))
+def _padded(runs: Block, rows: np.ndarray, width: int) -> tuple[Block, np.ndarray, np.ndarray]:
+    """A block of `width` runs a device, each device's count, and where the rows stand in it."""
+    devices = jax.local_device_count()
+    place, device = np.divmod(np.arange(len(rows)), devices)
+    places, padded = device * width + place, np.resize(rows, devices * width)
+    padded[places] = rows
+    return runs.rows(padded), np.bincount(device, minlength=devices).astype(np.int32), places
 
 
 def keep_working(work: Callable[[T], bool], jobs: Iterable[T]) -> None:
@@ -72,18 +159,27 @@ def keep_working(work: Callable[[T], bool], jobs: Iterable[T]) -> None:
 
     JAX releases the interpreter lock while it computes, so threads are enough.
     """
-    jobs = list(jobs)
-    if len(jobs) == 1:
-        while work(jobs[0]):
-            pass
-        return
-    pool = ThreadPoolExecutor(cores())
-    try:
-        running = {pool.submit(work, job): job for job in jobs}
-        while running:
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                job = running.pop(future)
-                if future.result():
-                    running[pool.submit(work, job)] = job
-    finally:
-        pool.shutdown(cancel_futures=True)
+    waiting, stopped = deque(jobs), threading.Event()
+
+    def serve() -> None:
+        try:
+            while not stopped.is_set():
+                try:
+                    job = waiting.popleft()
+                except IndexError:
+                    return
+                if work(job):
+                    waiting.append(job)
+        except BaseException:
+            stopped.set()
+            raise
+
+    count = min(threads(), len(waiting))
+    if count <= 1:
+        return serve()
+    with ThreadPoolExecutor(count) as pool:
+        try:
+            for worker in [pool.submit(serve) for _ in range(count)]:
+                worker.result()
+        finally:
+            stopped.set()

@@ -10,7 +10,7 @@ import numpy as np
 from otjax.errors import InputError, at_line, listed, unknown
 from otjax.formats.reading import read_data
 from otjax.formats.text import read_text
-from otjax.grammars import MODELS, SPO, Grammar, NoisyHG, ValuedGrammar
+from otjax.grammars import MODELS, SPO, Grammar, Lexicon, NoisyHG, ValuedGrammar
 from otjax.run.storage import load_result
 from otjax.run.tables import grammar_record
 from otjax.tableaux.data import Data
@@ -86,7 +86,8 @@ def from_record(record: dict[str, Any], data: Data, model: str | None, noise: fl
             raise InputError("This grammar is an SPO, which has neither another model nor noise.")
         rows = {a: data.tableaux.per_constraint({**row, a: 0}) for a, row in record["pairwise"].items()}
         order = data.tableaux.per_constraint({a: at for at, a in enumerate(rows)}).astype(int)
-        return SPO(np.array(list(rows.values()))[order])  # type: ignore[arg-type]
+        pairwise: Any = np.array(list(rows.values()))[order]
+        return SPO(pairwise, _lexicon(record["lexicon"], data) if "lexicon" in record else None)
     if "refused" in record and not model:
         raise InputError(
             f"This grammar asks for {record['refused']}, which otjax does not have. "
@@ -96,3 +97,12 @@ def from_record(record: dict[str, Any], data: Data, model: str | None, noise: fl
     if noise is None and model in (None, stored):
         noise = record.get("noise")
     return valued_grammar(model or stored, record["values"], noise, record.get("clipped", False))
+
+
+def _lexicon(record: dict[str, dict[str, float]], data: Data) -> Lexicon | None:
+    """Data with known inputs have no use for it."""
+    if (morphology := (data.words or data).morphology) is None:
+        return None
+    is_set = np.array([record[morpheme][feature] for morpheme, feature in morphology.features])
+    probabilities: Any = np.column_stack([1 - is_set, is_set]).astype(np.float32)
+    return Lexicon(probabilities)

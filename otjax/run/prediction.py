@@ -37,18 +37,27 @@ def predict(grammar: Grammar, data: Data, *, samples: int = SAMPLES, seed: int =
 
 def predictions(grammar: Grammar, data: Data, samples: int = SAMPLES, seed: int = 0, temperature: float = 1.0) -> dict[str, Any]:
     """The columns of `predict`."""
-    data.require_one_language()
+    data = suited(grammar, data)
     grammar, samples = checked(grammar, data), whole_number("samples", samples, 1, 10**9)
     if temperature != 1:
         if not isinstance(grammar, ValuedGrammar) or not temperature > 0:
             raise InputError("A temperature must be above 0, and needs a grammar with values.")
         grammar = dataclasses.replace(grammar, values=grammar.values / temperature)
     corpus = corpus_for(grammar, data)
-    key = np.array(divmod(whole_number("seed", seed, 0, 2**63 - 1), 2**32), np.uint32)
-    predicted = np.asarray(_probabilities(grammar, corpus, key, samples))
+    predicted = np.asarray(_probabilities(grammar, corpus, seed_key(seed), samples))
     exact = exact_forms(grammar, corpus)
     errors = None if np.all(exact) else standard_errors(predicted, exact, samples)
     return prediction_columns(data, np.arange(len(predicted)), data.observed[0], predicted, errors)
+
+
+def seed_key(seed: int) -> np.ndarray:
+    return np.array(divmod(whole_number("seed", seed, 0, 2**63 - 1), 2**32), np.uint32)
+
+
+def suited(grammar: Grammar, data: Data) -> Data:
+    """One language; as words, if the grammar has a lexicon for them."""
+    data.require_one_language()
+    return data.words if data.words and getattr(grammar, "lexicon", None) else data
 
 
 def checked(grammar: Grammar, data: Data) -> Grammar:

@@ -1,6 +1,9 @@
 """Settings and versions as plain data, so that a result says how it was made."""
 
 import dataclasses
+import functools
+import hashlib
+import inspect
 import platform
 from typing import Any
 
@@ -23,7 +26,20 @@ def describe(part: Any) -> Any:
         return [describe(value) for value in part]
     if part is None or isinstance(part, str | int | float):
         return part
-    return getattr(part, "__name__", type(part).__name__)
+    if isinstance(part, functools.partial):
+        return {"function": describe(part.func), "arguments": describe([part.args, part.keywords])}
+    return _function(part) if inspect.isfunction(part) else getattr(part, "__name__", type(part).__name__)
+
+
+def _function(function: Any) -> str:
+    """Its name, and for a user's own a digest that changes with its code and the numbers it uses."""
+    if function.__module__.startswith("otjax."):
+        return function.__name__
+    outer, code = inspect.getclosurevars(function), function.__code__
+    used = [*code.co_consts, *(function.__defaults__ or ()), *outer.nonlocals.values(), *outer.globals.values()]
+    numbers = [describe(x) for x in used if isinstance(x, int | float | np.ndarray | jax.Array)]
+    digest = hashlib.sha256(code.co_code + repr((code.co_names, numbers)).encode())
+    return f"{function.__name__} ({digest.hexdigest()[:6]})"
 
 
 def plain(array: Any) -> Any:

@@ -16,15 +16,16 @@ from otjax.errors import InputError, unknown
 from otjax.grammars import Grammar
 from otjax.report.page import Page, Shown
 from otjax.run import tables
-from otjax.run.kernels import Block
-from otjax.run.testing import CRITERION, corpus_for, exact_forms, least_probability, predicted
-from otjax.tableaux.corpus import Corpus
+from otjax.run.blocks import Block
+from otjax.run.testing import CRITERION, Tester, exact_forms, least_probability
 from otjax.tableaux.data import Data
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+    from otjax.analysis.diagnosis import Diagnosis
+    from otjax.analysis.inspection import Inspection
     from otjax.run.training import Training
 
 
@@ -49,6 +50,8 @@ class Runs:
     values: np.ndarray
     recorded: np.ndarray
     trajectories: np.ndarray | None
+    records: dict[str, np.ndarray]
+    _tester: Tester
 
     @classmethod
     def of(
@@ -59,6 +62,7 @@ class Runs:
         return cls(
             training.data, label, settings, block.language, run, block.seed, training.steps,
             training.counts, block.state, values, recorded, trajectories,
+            training.learner.records(training.runs.state), training.tester,
         )  # fmt: skip
 
     def __len__(self) -> int:
@@ -72,17 +76,13 @@ class Runs:
     @cached_property
     def predictions(self) -> np.ndarray:
         """P(overt form | input) under each final grammar, shape (runs, forms)."""
-        block = Block(self.grammars, self.language, self.seed, len(self))
-        return predicted(jax.device_put(self._corpus), block, np.arange(len(self)))
+        return self._tester.predictions(Block(self.grammars, self.language, self.seed, {}))
 
     @cached_property
     def exact(self) -> np.ndarray:
         """Which forms' predictions are exact. The others are sampled."""
-        return np.broadcast_to(exact_forms(self.grammars, self._corpus), len(self.data.tableaux.forms))
-
-    @cached_property
-    def _corpus(self) -> Corpus:
-        return corpus_for(self.grammars, self.data)
+        exact = exact_forms(self.grammars, self._tester.corpus(self.grammars))
+        return np.broadcast_to(exact, len(self.data.tableaux.forms))
 
     @property
     def success(self) -> np.ma.MaskedArray:
@@ -160,7 +160,7 @@ class Result(Shown, Mapping[str, Runs]):
         return self.runs(learner).grammar(run, language)
 
     def to_frame(self, table: str = "values") -> pd.DataFrame:
-        """A tidy table: "values", "runs", "predictions", "pairwise" or "trajectories"."""
+        """A tidy table: "values", "runs", "predictions", "pairwise", "lexicon" or "trajectories"."""
         return tables.frame(self, table)
 
     def to_json(self) -> dict[str, Any]:
@@ -178,6 +178,26 @@ class Result(Shown, Mapping[str, Runs]):
         from otjax.report.plots import trajectories
 
         return trajectories(self, run, language)
+
+    def inspect(self, run: int = 0, learner: str | None = None, language: str | int | None = None) -> Inspection:
+        """One final grammar at close range: its mistakes, parses, rankings and lexicon."""
+        from otjax.analysis.inspection import inspect
+
+        runs = self.runs(learner)
+        row = runs.row(run, language)
+        return inspect(runs.grammar_at(row), self.data.select(runs.languages[row]))
+
+    def diagnose(self) -> Diagnosis:
+        """Why each learner succeeded or failed. Learn with `diagnostics=True` for all of it."""
+        from otjax.analysis.diagnosis import diagnose
+
+        return diagnose(self)
+
+    def report(self, file: str | os.PathLike[str], force: bool = False) -> None:
+        """Write one self-contained web page about the result."""
+        from otjax.report.reports import learning_report, write_report
+
+        write_report(learning_report(self), Path(file), force)
 
     def page(self) -> Page:
         from otjax.report.learning import summary

@@ -1,23 +1,24 @@
 """`learn`: many runs of any learners on any data."""
 
 import hashlib
-import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from otjax.errors import DataWarning, InputError, listed, unknown, whole_number
-from otjax.learners import PRESETS, Learner
+from otjax.errors import InputError, listed, unknown, warn, whole_number
+from otjax.learners import PRESETS, ErrorDriven, Learner
+from otjax.learners.tallies import Tallied
+from otjax.run.blocks import Block
 from otjax.run.progress import progress_bar
 from otjax.run.records import describe, versions
 from otjax.run.result import Result, Runs
 from otjax.run.training import Training
-from otjax.tableaux.data import Data
+from otjax.tableaux.data import Data, require_tokens
 
 MAX_RUNS = 10_000_000
 MAX_STEPS = 2_000_000_000
-MAX_TRAJECTORY_VALUES = 1_000_000_000
+MAX_RECORDED_VALUES = 1_000_000_000
 DEFAULT_POINTS = 200
 
 Learners = str | Learner | Sequence[str | Learner] | Mapping[str, str | Learner]
@@ -32,6 +33,7 @@ def learn(
     seed: int = 0,
     trajectories: bool | int = False,
     stop_when_learned: bool = False,
+    diagnostics: bool = False,
     progress: bool | None = None,
     **options: Any,
 ) -> Result:
@@ -40,55 +42,42 @@ def learn(
     `learner` is a preset's name or a `Learner`; a list compares several, and a dict also labels
     them. `options` (such as `plasticity`, `noise`, `model`, `parser`, `samples` and `rate`) fill
     the settings that the learners leave open, ahead of the data's protocol. `trajectories` is True
-    or the number of points to record. A run depends only on the seed, its language and index, and
+    or the number of points to record, and `diagnostics` tallies the errors for
+    `Result.diagnose`. A run depends only on the seed, its language and index, and
     its settings. Where the data offer it, SPO learners learn the underlying forms too, unless
     `known_inputs` is True.
     """
     options = {name: value for name, value in options.items() if value is not None}
-    data, learners = configure(data, learner, options)
-    runs = default_runs(data, learners) if runs is None else runs
-    runs = whole_number("runs", runs, 1, MAX_RUNS // len(data.languages))
-    language = np.repeat(np.arange(len(data.languages), dtype=np.int32), runs)
-    run = np.tile(np.arange(runs), len(data.languages))
-    seeds = seed_words(whole_number("seed", seed, 0, 2**63 - 1), data, language, run)
+    data, learners = resolve(data, learner, options.pop("known_inputs", False))
+    learners = {label: own.configured(data, options) for label, own in learners.items()}
+    check_options(options, list(learners.values()))
+    runs = checked_runs(runs, data, list(learners.values()))
+    unborn, run = new_runs(data, runs, seed)
     plans = []
     for own in learners.values():
         budget = budget_of(own, data, steps)
-        plans.append((budget, record_points(trajectories, budget, len(run) * len(data.constraints))))
-    if stop_when_learned and data.varies.any():
-        warn("These data vary, so no run can count as learned; every run takes all its steps.")
-    warn_of_bounded_winners(data, list(learners.values()))
+        record = record_points(trajectories, budget, len(run) * len(data.constraints))
+        plans.append((_tallied(own, data, len(run)) if diagnostics else own, budget, record))
+    warn_of_data(data, list(learners.values()), stop_when_learned)
 
     results = {}
-    for (label, own), (budget, record) in zip(learners.items(), plans, strict=True):
+    for label, (own, budget, record) in zip(learners, plans, strict=True):
         with progress_bar(label, len(run) * budget, progress) as tick:
-            training = Training(own, data, language, seeds, budget)
+            training = Training(own, data, unborn, budget)
             training.run(record, stop_when_learned, tick)
-        settings = {**describe(own), "steps": budget}
-        results[label] = Runs.of(training, label, settings, run, record)
-    shared = {"runs": runs, "seed": seed, "stop_when_learned": stop_when_learned}
-    return Result(data, results, {**shared, "versions": versions()})
+        results[label] = Runs.of(training, label, settings_of(learners[label], budget), run, record)
+    return Result(data, results, shared_settings(runs, seed, stop_when_learned))
 
 
-def configure(data: Data, given: Learners, options: Mapping[str, Any]) -> tuple[Data, dict[str, Learner]]:
-    """The data to learn from, and the learners by label, their settings filled in and checked."""
-    if not isinstance(data, Data):
-        raise InputError(f"Expected Data, not {type(data).__name__}. Try otjax.load({data!r}).")
-    for name, counts in zip(data.languages, data.frequencies, strict=True):
-        if not counts.any():
-            where = f"Language {name} of {data.name}" if len(data.languages) > 1 else data.name
-            raise InputError(
-                f"{where} has no frequencies above 0, so there is nothing to learn from. "
-                "If they are in a second file, give that too (--data)."
-            )
+def resolve(data: Data, given: Learners, known_inputs: bool) -> tuple[Data, dict[str, Learner]]:
+    """The data to learn from, and the learners by label."""
+    require_tokens(data)
     if isinstance(given, str):
         given = given.split(",")
     elif not isinstance(given, Sequence | Mapping):
         given = [given]
     entries = given.items() if isinstance(given, Mapping) else [("", one) for one in given]
-    resolved = [(label, _resolved(entry)) for label, entry in entries]
-    options = dict(options)
-    known_inputs = options.pop("known_inputs", False)
+    resolved = [(label, preset(entry)) for label, entry in entries]
     if data.words and not known_inputs and any(one.learns_lexicon for _, one in resolved):
         if unable := [one.name for _, one in resolved if not one.learns_lexicon]:
             raise InputError(
@@ -100,22 +89,23 @@ def configure(data: Data, given: Learners, options: Mapping[str, Any]) -> tuple[
     for label, entry in resolved:
         if known_inputs or not entry.learns_lexicon:
             data.require_known_inputs(entry.name or "This learner")
-        learner = entry.configured(data, options)
-        label = label or learner.name or type(learner).__name__
+        label = label or entry.label
         if label in learners:
             raise InputError(f"Two learners are called '{label}'. Give each its own name.")
-        learners[label] = learner
+        learners[label] = entry
     if not learners:
         raise InputError("No learner is given.")
-    for option in options:
-        if not any(learner.uses(option) for learner in learners.values()):
-            first = next(iter(learners.values()))
-            model = f" with {first.model}" if getattr(first, "model", None) else ""
-            raise InputError(f"'{option}' is not a setting of {listed(list(learners))}{model}.")
     return data, learners
 
 
-def _resolved(entry: str | Learner) -> Learner:
+def check_options(options: Iterable[str], learners: Sequence[Learner]) -> None:
+    for option in options:
+        if not any(learner.uses(option) for learner in learners):
+            names, model = list(dict.fromkeys(own.label for own in learners)), getattr(learners[0], "model", None)
+            raise InputError(f"'{option}' is not a setting of {listed(names)}{f' with {model}' if model else ''}.")
+
+
+def preset(entry: str | Learner) -> Learner:
     if isinstance(entry, Learner):
         return entry
     if not isinstance(entry, str):
@@ -125,9 +115,27 @@ def _resolved(entry: str | Learner) -> Learner:
     return PRESETS[name]
 
 
-def default_runs(data: Data, learners: Mapping[str, Learner]) -> int:
-    heavy = any(learner.batching == "loop" for learner in learners.values())
-    return 10 if heavy or len(data.languages) > 1 else 100
+def _tallied(learner: Learner, data: Data, runs: int) -> Learner:
+    if not isinstance(learner, ErrorDriven):
+        return learner
+    tallied = Tallied.of(learner, data)
+    if tallied.empty.size * runs > MAX_RECORDED_VALUES:
+        raise InputError(f"Diagnostics on {data.name} allow {MAX_RECORDED_VALUES // tallied.empty.size:,} runs.")
+    return tallied
+
+
+def settings_of(learner: Learner, budget: int) -> dict[str, Any]:
+    return {**describe(learner), "steps": budget}
+
+
+def shared_settings(runs: int, seed: int, stop_when_learned: bool) -> dict[str, Any]:
+    return {"runs": runs, "seed": int(seed), "stop_when_learned": stop_when_learned, "versions": versions()}
+
+
+def checked_runs(runs: int | None, data: Data, learners: Sequence[Learner]) -> int:
+    heavy = len(data.languages) > 1 or any(learner.batching == "loop" for learner in learners)
+    usual = 10 if heavy else 100
+    return whole_number("runs", usual if runs is None else runs, 1, MAX_RUNS // len(data.languages))
 
 
 def budget_of(learner: Learner, data: Data, steps: int | None) -> int:
@@ -135,15 +143,18 @@ def budget_of(learner: Learner, data: Data, steps: int | None) -> int:
     return whole_number("steps", usual if steps is None else steps, 0, MAX_STEPS)
 
 
-def seed_words(seed: int, data: Data, language: np.ndarray, run: np.ndarray) -> np.ndarray:
-    """Two words a run: the run's place in a sequence of its own for each seed and language name."""
-    words = np.zeros((len(run), 2), np.uint32)
-    for index in np.unique(language):
-        name = int.from_bytes(hashlib.sha256(data.languages[index].encode()).digest()[:16])
-        own = language == index
-        sequence = np.random.PCG64([name, seed]).random_raw(run[own].max() + 1)[run[own]]
-        words[own] = np.column_stack([sequence >> 32, sequence & 0xFFFFFFFF])
-    return words
+def new_runs(data: Data, runs: int, seed: int) -> tuple[Block, np.ndarray]:
+    """Runs without states, language by language, and each one's number within its language.
+
+    A run's seed words are its place in a sequence of its own for each seed and language name.
+    """
+    seed, sequences = whole_number("seed", seed, 0, 2**63 - 1), []
+    for name in data.languages:
+        digest = int.from_bytes(hashlib.sha256(name.encode()).digest()[:16])
+        sequences.append(np.random.PCG64([digest, seed]).random_raw(runs))
+    words = np.column_stack(np.divmod(np.concatenate(sequences), 2**32)).astype(np.uint32)
+    language, run = np.divmod(np.arange(len(words)), runs)
+    return Block(None, language.astype(np.int32), words, {}), run
 
 
 def record_points(trajectories: bool | int, budget: int, values: int) -> np.ndarray:
@@ -151,18 +162,16 @@ def record_points(trajectories: bool | int, budget: int, values: int) -> np.ndar
     if not trajectories:
         return np.zeros(0, int)
     points = min(budget, DEFAULT_POINTS if trajectories is True else trajectories)
-    whole_number("With this many runs, trajectories", points, 0, MAX_TRAJECTORY_VALUES // values)
+    whole_number("With this many runs, trajectories", points, 0, MAX_RECORDED_VALUES // values)
     return np.unique(np.linspace(0, budget, int(points) + 1).round().astype(int))
 
 
-def warn_of_bounded_winners(data: Data, learners: Sequence[Learner]) -> None:
+def warn_of_data(data: Data, learners: Sequence[Learner], stop_when_learned: bool) -> None:
+    if stop_when_learned and data.varies.any():
+        warn("These data vary, so no run can count as learned; every run takes all its steps.")
     if data.morphology:
         return
     ranked = any(learner.ranked for learner in learners)
     if bounded := data.bounded_winners(ranked):
         effect = "no ranking makes them win" if ranked else "no weights make them the best"
         warn(f"Harmonically bounded winners ({effect}): {listed(bounded, 30)}.")
-
-
-def warn(message: str) -> None:
-    warnings.warn(message, DataWarning, stacklevel=3)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 # Unobserved forms predicted below this are left out of a run's predictions.
 NEGLIGIBLE = 0.001
 
-_NEEDS = {"trajectories": "trajectories=True", "pairwise": "an SPO learner"}
+_NEEDS = {"trajectories": "trajectories=True", "pairwise": "an SPO learner", "lexicon": "underlying forms to learn"}
 
 Columns = tuple[np.ndarray, dict[str, Any]]
 
@@ -81,6 +81,14 @@ def _pairwise(runs: Runs) -> Columns | None:
     return rows[distinct], {name: column[distinct] for name, column in columns.items()}
 
 
+def _lexicon(runs: Runs) -> Columns | None:
+    if runs.data.morphology is None or not getattr(runs.grammars, "lexicon", None):
+        return None
+    features = np.array(list(runs.data.morphology.features))
+    rows, columns = _cells(runs, runs.grammars.lexicon.probabilities[..., 1], "probability", feature=features)
+    return rows, {"morpheme": columns["feature"][:, 0], **columns, "feature": columns["feature"][:, 1]}
+
+
 def _predictions(runs: Runs) -> Columns:
     observed = runs.data.observed[runs.language]
     rows, forms = np.nonzero((observed > 0) | (runs.predictions >= NEGLIGIBLE))
@@ -117,12 +125,16 @@ def grammar_record(data: Data, grammar: Any, values: np.ndarray) -> dict[str, An
         kind = {name: plain(getattr(grammar, name)) for name in ("model", "noise", "clipped") if hasattr(grammar, name)}
         return {**kind, "values": dict(zip(names, plain(values), strict=True))}
     table = shortest(np.asarray(grammar.pairwise)).tolist()
-    return {
-        "pairwise": {
-            a: {b: p for b, p in zip(names, row, strict=True) if b != a}
-            for a, row in zip(names, table, strict=True)
-        }
+    pairwise = {
+        a: {b: p for b, p in zip(names, row, strict=True) if b != a}
+        for a, row in zip(names, table, strict=True)
     }
+    if data.morphology is None or grammar.lexicon is None:
+        return {"pairwise": pairwise}
+    lexicon: dict[str, dict[str, float]] = {}
+    for (morpheme, feature), p in zip(data.morphology.features, plain(grammar.lexicon.probabilities[:, 1]), strict=True):
+        lexicon.setdefault(morpheme, {})[feature] = p
+    return {"pairwise": pairwise, "lexicon": lexicon}
 
 
 def run_records(result: Result) -> list[dict[str, Any]]:
@@ -143,5 +155,6 @@ TABLES: dict[str, Callable[[Runs], Columns | None]] = {
     "runs": _runs,
     "predictions": _predictions,
     "pairwise": _pairwise,
+    "lexicon": _lexicon,
     "trajectories": _trajectories,
 }

@@ -7,12 +7,11 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from otjax.compiled import compiled
 from otjax.grammars import Grammar, NoisyHG, StochasticOT
 from otjax.likelihood import is_exact, log_forms, sampled
 from otjax.likelihood.harmonic import between_two
-from otjax.run.blocks import map_blocks
-from otjax.run.kernels import TEST_STEP, Block, each_run
+from otjax.run.blocks import Block, Kernel, each_run, everywhere
+from otjax.run.kernels import TEST_STEP
 from otjax.streams import step_key
 from otjax.tableaux.corpus import Corpus
 from otjax.tableaux.data import Data
@@ -55,37 +54,53 @@ def standard_errors(predicted: np.ndarray, exact: Any, samples: int) -> np.ndarr
     return np.where(exact, 0, np.sqrt(share * (1 - share) / samples)).astype(np.float32)
 
 
-@compiled
-def _estimate(how: Estimator, corpus: Corpus, block: Block, samples: int) -> Any:
-    def of(grammar: Grammar, _: Array, seed: Array) -> Array:
-        return how(grammar, corpus, step_key(seed, jnp.int32(TEST_STEP)), samples)
-
-    return each_run(of, block, in_turn=True)
-
-
-def predicted(
-    corpus: Corpus,
-    grammars: Block,
-    rows: np.ndarray,
-    samples: int = TEST_SAMPLES,
-    how: Estimator = probabilities,
-) -> np.ndarray:
-    """P(overt form | input) under the grammar of each of the given runs."""
-    return map_blocks(lambda b: _estimate(how, corpus, b, samples), grammars, rows, True)
-
-
 def least_probability(data: Data, language: np.ndarray, predictions: np.ndarray) -> np.ndarray:
     """For each run, the probability of the observed form that its grammar likes least."""
     return np.where((data.frequencies > 0)[language], predictions, np.inf).min(axis=1)
 
 
-def learned(data: Data, corpus: Corpus, grammars: Block) -> np.ndarray:
-    """Which of the runs meet the criterion. The test is the one that their results will report."""
-    rows = np.flatnonzero(~data.varies[grammars.language])
-    error = np.sqrt(CRITERION * (1 - CRITERION))
-    tests = [(sampled, n, CRITERION - 4 * error / np.sqrt(n)) for n in _SCREENS]
-    for how, samples, bar in [*tests, (probabilities, TEST_SAMPLES, CRITERION)]:
-        if len(rows):
-            predictions = predicted(corpus, grammars, rows, samples, how)
-            rows = rows[least_probability(data, grammars.language[rows], predictions) > bar]
-    return rows
+@Kernel
+def estimate(block: Block, count: Array, how: Estimator, corpus: Corpus, samples: int) -> Array:
+    def of(run: Block) -> Array:
+        return how(run.state, corpus, step_key(run.seed, jnp.int32(TEST_STEP)), samples)
+
+    return each_run(of, block, count, in_turn=True)
+
+
+class Tester:
+    """Tests the grammars of one learner's runs, and remembers the predictions of those that pass."""
+
+    def __init__(self, data: Data) -> None:
+        self.data = data
+        self._passed: dict[int, np.ndarray] = {}
+        self._corpus: Corpus | None = None
+
+    def corpus(self, grammars: Grammar) -> Corpus:
+        if self._corpus is None:
+            self._corpus = everywhere(corpus_for(grammars, self.data))
+        return self._corpus
+
+    def learned(self, grammars: Block, numbers: np.ndarray) -> np.ndarray:
+        """Marks the runs that meet the criterion, by the test that their results will report."""
+        rows = np.flatnonzero(~self.data.varies[grammars.language])
+        error = np.sqrt(CRITERION * (1 - CRITERION))
+        tests = [(sampled, n, CRITERION - 4 * error / np.sqrt(n)) for n in _SCREENS]
+        for how, samples, bar in [*tests, (probabilities, TEST_SAMPLES, CRITERION)]:
+            if not len(rows):
+                return np.zeros(len(numbers), bool)
+            predictions = estimate.over(grammars, rows, True, how, self.corpus(grammars.state), samples)
+            passed = least_probability(self.data, grammars.language[rows], predictions) > bar
+            rows = rows[passed]
+        self._passed.update(zip(numbers[rows].tolist(), predictions[passed], strict=True))
+        return np.isin(np.arange(len(numbers)), rows)
+
+    def predictions(self, grammars: Block) -> np.ndarray:
+        """P(overt form | input) under the final grammar of every run."""
+        table = np.empty((len(grammars.seed), len(self.data.tableaux.forms)), np.float32)
+        if len(rest := np.setdiff1d(np.arange(len(table)), list(self._passed))):
+            corpus = self.corpus(grammars.state)
+            table[rest] = estimate.over(grammars, rest, True, probabilities, corpus, TEST_SAMPLES)
+        while self._passed:
+            row, own = self._passed.popitem()
+            table[row] = own
+        return table

@@ -171,6 +171,13 @@ class Data:
         """The forms with tokens. Datum d of the language is the d-th of these."""
         return np.flatnonzero(self.frequencies[language])
 
+    def comparisons(self) -> tuple[np.ndarray, np.ndarray]:
+        """Every observed form with every candidate of its input: the forms, and the candidates."""
+        self.require_one_language()
+        forms = self.observed_forms()
+        inputs = self.tableaux.form_input[forms]
+        return np.repeat(forms, self.tableaux.sizes[inputs]), self.tableaux.candidates_of(inputs)
+
     @cached_property
     def observed(self) -> np.ndarray:
         """P(overt form | input) in each language; 0 throughout an input without tokens."""
@@ -207,7 +214,7 @@ class Data:
 
     def _with(self, **changes: Any) -> Data:
         changed = copy.copy(self)
-        for derived in ("observed", "varies"):
+        for derived in ("observed", "varies", "_packed"):
             vars(changed).pop(derived, None)
         vars(changed).update(changes)
         return changed
@@ -234,7 +241,14 @@ class Data:
         """
         from otjax.tableaux.packing import pack
 
-        return pack(self, ranked, conditions, exact)
+        parts = (ranked, conditions, exact)
+        if parts not in self._packed:
+            self._packed[parts] = pack(self, *parts)
+        return self._packed[parts]
+
+    @cached_property
+    def _packed(self) -> dict[tuple[bool, ...], Corpus]:
+        return {}
 
     def fingerprint(self) -> str:
         """A digest of the numbers, so that a result can say which data it came from."""
@@ -247,6 +261,19 @@ class Data:
         amount = f"{len(self.languages)} languages" if many else f"{self.frequencies.sum():,g} tokens"
         hidden = ", hidden structure" if self.tableaux.hidden else ""
         return f"{self.name}: {self.tableaux!r}, {amount}{hidden}"
+
+
+def require_tokens(data: Data) -> None:
+    """Refuse what cannot be learned from, fitted or analysed."""
+    if not isinstance(data, Data):
+        raise InputError(f"Expected Data, not {type(data).__name__}. Open files and bundled names with otjax.load.")
+    for name, counts in zip(data.languages, data.frequencies, strict=True):
+        if not counts.any():
+            where = f"Language {name} of {data.name}" if len(data.languages) > 1 else data.name
+            raise InputError(
+                f"{where} has no frequencies above 0, so there is nothing to learn from. "
+                "If they are in a second file, give that too (--data)."
+            )
 
 
 def _check_frequencies(counts: np.ndarray, tableaux: Tableaux, forms: np.ndarray) -> None:

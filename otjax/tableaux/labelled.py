@@ -90,6 +90,11 @@ class Tableaux:
     def candidates(self, input: int) -> np.ndarray:
         return np.arange(self.offsets[input], self.offsets[input + 1])
 
+    def candidates_of(self, inputs: np.ndarray) -> np.ndarray:
+        """The candidates of several inputs, one after another."""
+        sizes = self.sizes[inputs]
+        return np.repeat(self.offsets[inputs] - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+
     @cached_property
     def by_form(self) -> tuple[np.ndarray, np.ndarray]:
         """The candidates sorted by form, and where each form starts among them."""

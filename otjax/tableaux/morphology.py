@@ -102,7 +102,7 @@ def word_data(
         inputs += [numbers[form] for form in forms]
         per_word.append(tableaux.sizes[inputs[-len(forms) :]].sum())
 
-    candidates = np.concatenate([tableaux.candidates(input) for input in inputs])
+    candidates = tableaux.candidates_of(np.array(inputs))
     outputs = [f"/{tableaux.inputs[tableaux.candidate_input[c]]}/ {tableaux.outputs[c]}" for c in candidates]
     overts = [tableaux.overts[candidate] for candidate in candidates]
 

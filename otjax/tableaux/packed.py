@@ -96,7 +96,8 @@ class Contest(eqx.Module):
         have shape (tile, *lanes) and may repeat.
         """
         lanes = jnp.broadcast_shapes(draw.shape[1:], jnp.shape(index), random.first.shape)
-        index = jnp.broadcast_to(index, lanes)
+        shared = jnp.size(index) == 1
+        index = jnp.reshape(index, (1,) * len(lanes)) if shared else jnp.broadcast_to(index, lanes)
 
         def best_of(draw: Array, candidates: Array, random: Stream) -> Array:
             alive = survivors(self.violations, draw, once(candidates), random.child(1))
@@ -110,6 +111,10 @@ class Contest(eqx.Module):
         if self.sets.largest <= TILE:
             return best_of(draw, tile(index, 0, self.sets.largest), random)
 
+        def shared_tile(number: Array, champion: Array) -> Array:
+            best = best_of(draw, tile(index, number * TILE, TILE), random)
+            return best_of(draw, jnp.stack([champion, best]), random)
+
         def next_tile(pick: Pick, carry: tuple[Array, Array]) -> tuple[Any, Array]:
             champion, done = carry
             mine = pick(index)
@@ -118,13 +123,19 @@ class Contest(eqx.Module):
             done = done + TILE - 1
             return (champion, done), done < take(self.sets.size, mine)
 
-        start = (self.sets.member(index, 0), jnp.ones(lanes, jnp.int32))
+        first = jnp.broadcast_to(self.sets.member(index, 0), lanes)
+        if shared:
+            tiles = -(-take(self.sets.size, index).reshape(()) // TILE)
+            return lax.fori_loop(0, tiles, shared_tile, first)
+        start = (first, jnp.ones(lanes, jnp.int32))
         return pooled_while(next_tile, start, jnp.ones(lanes, bool))[0]
 
 
 def _optimal_in_tile(violations: BitTable, ranking: Array, candidates: Array, _: Stream) -> Array:
     """Filter by one constraint after another, from the top, until no lane has a choice left."""
     words = violations.fetch(candidates)
+    shape = jnp.broadcast_shapes(candidates.shape, ranking.shape[1:])
+    words = jnp.broadcast_to(words, (len(words), *shape))
     constraints = leading(jnp.arange(violations.columns), ranking.ndim - 1)
 
     def undecided(loop: tuple[Array, Array, Array]) -> Array:
@@ -139,5 +150,5 @@ def _optimal_in_tile(violations: BitTable, ranking: Array, candidates: Array, _:
         unused = jnp.where(constraints == top, -jnp.inf, unused)
         return counts == counts.min(axis=0), unused, level + 1
 
-    start = (jnp.ones(candidates.shape, bool), ranking, jnp.int32(0))
+    start = (jnp.ones(shape, bool), ranking, jnp.int32(0))
     return lax.while_loop(undecided, filter_once, start)[0]

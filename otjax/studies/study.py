@@ -1,0 +1,156 @@
+"""What `sweep` returns."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from otjax.errors import InputError, listed, unknown, warn
+from otjax.formats.files import csv_bytes, write_files
+from otjax.intervals import mean_interval, wilson
+from otjax.report.page import Page, Shown, setting
+from otjax.run import storage
+from otjax.run.result import Result
+from otjax.studies.plan import missing
+from otjax.studies.shelf import TABLES, Contents, Shelf, read_data, read_plan
+from otjax.tableaux.data import Data
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+
+class Study(Shown):
+    """The runs of a sweep. It prints as a summary, and reads runs from its folder as needed."""
+
+    def __init__(self, settings: dict[str, Any], data: list[Data], shelf: Shelf) -> None:
+        self.settings, self._shelf = settings, shelf
+        self.data = {about["label"]: own for about, own in zip(settings["data sets"], data, strict=True)}
+        points = (cell["point"] for group in settings["groups"] for cell in group["cells"])
+        self.varied = list(dict.fromkeys(name for point in points for name in point))
+
+    @property
+    def unsaved(self) -> int:
+        """How many runs could not be written to the study's folder."""
+        return sum(part.stop - part.start for part in self._shelf.held) if self._shelf.folder else 0
+
+    def to_frame(self, table: str = "summary") -> pd.DataFrame:
+        """A tidy table with 95% intervals: the "summary", the same by "languages", or all "runs"."""
+        import pandas as pd
+
+        if table not in TABLES:
+            raise unknown("table", table, TABLES)
+        if table == "runs":
+            return self._runs.drop(columns="cell")
+        labels = ["data", "learner", *self.varied, *["language"] * (table == "languages")]
+        rows = []
+        for _, own in self._runs.groupby(["cell", *labels[2 + len(self.varied) :]], sort=False):
+            wins, trials = int(own["success"].sum()), int(own["success"].count())
+            numbers = (len(own), wins / trials if trials else np.nan, *wilson(wins, trials), *mean_interval(own["error"].to_numpy()), own["steps_taken"].median())
+            rows.append([*own.iloc[0][labels], *numbers])
+        names = ["runs", "success", "success_low", "success_high", "error", "error_low", "error_high", "median_steps"]
+        return pd.DataFrame(rows, columns=[*labels, *names])
+
+    def to_json(self) -> dict[str, Any]:
+        return {"settings": self.settings, "summary": self.to_frame().to_dict("records")}
+
+    def result(self, data: str | None = None) -> Result:
+        """All the runs on one data set, as `learn` returns them, labelled as in "gla noise=2"."""
+        if data is None and len(self.data) > 1:
+            raise InputError(f"Say which data set of the study: {listed(list(self.data))}.")
+        label = data or next(iter(self.data))
+        if label not in self.data:
+            raise unknown("data set", label, self.data)
+        results, runs = {}, 0
+        for number, group in enumerate(self.settings["groups"]):
+            if list(self.data)[group["data"]] != label:
+                continue
+            kind, arrays = self._assembled(number, lambda _: True)
+            runs, each = group["runs"], group["runs"] * len(self.data[label].languages)
+            for at, cell in enumerate(group["cells"]):
+                name = " ".join([cell["learner"], *(f"{key}={setting(value)}" for key, value in cell["point"].items())])
+                own = {key: a if key in storage.COMMON else a[at * each : (at + 1) * each] for key, a in arrays.items()}
+                results[name] = storage.runs_from(self.data[label], {**kind, "label": name, "settings": cell["settings"]}, own)
+        shared = {name: self.settings[name] for name in ("seed", "stop_when_learned", "versions")}
+        return Result(self.data[label], results, {"runs": runs, **shared})
+
+    def plot(self) -> Figure:
+        """Success, or the error where the data vary, against the grid."""
+        from otjax.report.studies import study_plot
+
+        return study_plot(self)
+
+    def report(self, file: str | os.PathLike[str], force: bool = False) -> None:
+        """Write one self-contained web page about the study."""
+        from otjax.report.reports import study_report, write_report
+
+        write_report(study_report(self), Path(file), force)
+
+    def page(self) -> Page:
+        from otjax.report.studies import study_page
+
+        return study_page(self)
+
+    def write_tables(self) -> None:
+        """Put the tables in the study's folder as CSV. Those already there are left alone."""
+        if (folder := self._shelf.folder) and not self.unsaved:
+            absent = [table for table in TABLES if not (folder / f"{table}.csv").exists()]
+            try:
+                write_files({folder / f"{table}.csv": csv_bytes(self.to_frame(table)) for table in absent})
+            except InputError as error:
+                warn(f"{error} The runs are saved, and the tables will be once the study is run again.")
+
+    @cached_property
+    def _runs(self) -> pd.DataFrame:
+        import pandas as pd
+
+        frames, before = [], 0
+        light = ("language", "run", "steps", "success", "error")
+        for number, group in enumerate(self.settings["groups"]):
+            _, arrays = self._assembled(number, lambda name: name in light or name.startswith("counts."))
+            label, cells = list(self.data)[group["data"]], group["cells"]
+            cell = np.arange(len(arrays["run"])) * len(cells) // len(arrays["run"])
+            points = [{name: _scalar(own["point"].get(name)) for name in self.varied} for own in cells]
+            about = pd.DataFrame([{"data": label, "learner": own["learner"], **point} for own, point in zip(cells, points, strict=True)])
+            # "steps" and "data" are the names of settings here.
+            renamed = {"steps": "steps_taken", "counts.data": "data_seen"}
+            columns = {renamed.get(name, name.removeprefix("counts.")): arrays[name] for name in (*light, *arrays)}
+            columns["language"] = np.array(self.data[label].languages)[columns["language"]]
+            columns["success"] = pd.arrays.BooleanArray(columns["success"] > 0, columns["success"] < 0)
+            about = about.iloc[cell].reset_index(drop=True)
+            frames.append(about.assign(**columns, cell=before + cell))
+            before += len(cells)
+        return pd.concat(frames, ignore_index=True)
+
+    def _assembled(self, number: int, wanted: Callable[[str], bool]) -> Contents:
+        """The arrays of a whole group."""
+        group, parts = self.settings["groups"][number], self._shelf.parts(number)
+        size = len(group["cells"]) * group["runs"] * len(self.settings["data sets"][group["data"]]["languages"])
+        if any(missing(size, [part[1:] for part in parts], size)):
+            raise InputError(f"The study in {self._shelf.folder} is not finished. Run it again to resume it.")
+        whole: storage.Arrays = {}
+        for part in parts:
+            kind, arrays = self._shelf.get(part)
+            for name in filter(wanted, arrays):
+                if name in storage.COMMON:
+                    whole[name] = arrays[name]
+                    continue
+                if name not in whole:
+                    whole[name] = np.zeros((size, *arrays[name].shape[1:]), arrays[name].dtype)
+                whole[name][part.start : part.stop] = arrays[name]
+        return kind, whole
+
+
+def _scalar(value: Any) -> Any:
+    return setting(value) if isinstance(value, list | dict) else value
+
+
+def load_study(folder: str | os.PathLike[str]) -> Study:
+    """Open a study that `sweep` saved."""
+    plan = read_plan(path := Path(folder).expanduser())
+    return Study(plan, [read_data(path, at) for at in range(len(plan["data sets"]))], Shelf(path))
