@@ -18,9 +18,12 @@ def on_cpu() -> bool:
 
 
 class compiled:
-    """`jax.jit` in which arrays and floats are traced, and all other leaves are static."""
+    """`jax.jit` in which arrays and floats are traced, and all other leaves are static.
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    The function computes in float32, or with `x64` in float64, whatever JAX's own setting is.
+    """
+
+    def __init__(self, function: Callable[..., Any], x64: bool = False) -> None:
         def rebuilt(numbers: list, others: tuple, structure: Any) -> Any:
             leaves = [other if n is None else n for n, other in zip(numbers, others, strict=True)]
             return function(*jax.tree.unflatten(structure, leaves))
@@ -31,13 +34,16 @@ class compiled:
 
         self.__name__ = rebuilt.__name__ = function.__name__
         self._jitted = {cpu: jitted(cpu) for cpu in (False, True)}
+        self._x64 = x64
 
     def __call__(self, *arguments: Any) -> Any:
-        return self._jitted[on_cpu()](*_split(arguments))
+        with jax.enable_x64(self._x64):
+            return self._jitted[on_cpu()](*_split(arguments))
 
-    def trace(self, *arguments: Any) -> Any:
-        """JAX's trace of a call, which can be lowered for any platform."""
-        return self._jitted[on_cpu()].trace(*_split(arguments))
+    def lower(self, *arguments: Any, platform: str | None = None) -> Any:
+        """A call in JAX's lowered form, for this platform or another."""
+        with jax.enable_x64(self._x64):
+            return self._jitted[on_cpu()].trace(*_split(arguments)).lower(lowering_platforms=platform and (platform,))
 
 
 def _split(arguments: tuple) -> tuple[list, tuple, Any]:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+from otjax.datasets.anttila import finnish
 from otjax.datasets.stress import metrical
 from otjax.datasets.tesar import paka
 from otjax.datasets.small import ilokano, pater2008
@@ -15,7 +16,7 @@ from otjax.tableaux.data import Data
 
 File = str | os.PathLike[str]
 
-BUNDLED: dict[str, Callable[[], Data]] = {"ilokano": ilokano, "pater2008": pater2008, "paka": paka, "metrical": metrical}
+BUNDLED: dict[str, Callable[[], Data]] = {"ilokano": ilokano, "finnish": finnish, "pater2008": pater2008, "paka": paka, "metrical": metrical}
 
 
 def load(source: File, data: File | None = None, *, a_priori: File | None = None, lexicon: File | None = None) -> Data:

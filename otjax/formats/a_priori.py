@@ -12,14 +12,7 @@ _NO_MARK = {"", "0", "false", "no", "na"}
 def read_a_priori(path: Path, data: Data) -> Data:
     """The data with the file's rankings. Both axes are matched by name or abbreviation."""
     sheet = read_sheet(path)
-
-    def known(row: int, name: str) -> str:
-        try:
-            return data.constraints[data.tableaux.constraint_index(name)]
-        except InputError as error:
-            raise sheet.error(row, str(error)) from None
-
-    columns = [known(0, name) for name in sheet.cells(0)[1:]]
+    columns = [sheet.constraint(0, name, data.tableaux) for name in sheet.cells(0)[1:]]
     if not columns:
         raise sheet.error(0, "expected constraint names from the second column on.")
     pairs = []
@@ -27,7 +20,7 @@ def read_a_priori(path: Path, data: Data) -> Data:
         name, *marks = sheet.cells(row)
         if len(marks) > len(columns):
             raise sheet.error(row, f"column {len(marks) + 1} has a mark but no constraint above it.")
-        higher = known(row, name)
+        higher = sheet.constraint(row, name, data.tableaux)
         marked = zip(columns, marks, strict=False)
         pairs += [(higher, lower) for lower, mark in marked if mark.lower() not in _NO_MARK]
     try:

@@ -9,6 +9,7 @@ from pathlib import Path
 from otjax.errors import InputError, at_line
 from otjax.formats.files import unguarded
 from otjax.formats.text import decode, read_bytes
+from otjax.tableaux.labelled import Tableaux
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _QUOTED = re.compile(r'"[^"]*"')
@@ -33,6 +34,13 @@ class Sheet:
         while cells and not cells[-1]:
             cells.pop()
         return cells
+
+    def constraint(self, row: int, name: str, tableaux: Tableaux) -> str:
+        """The full name of a constraint that a row refers to."""
+        try:
+            return tableaux.constraints[tableaux.constraint_index(name)]
+        except InputError as error:
+            raise self.error(row, str(error)) from None
 
 
 def is_workbook(raw: bytes) -> bool:

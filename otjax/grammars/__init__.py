@@ -1,5 +1,9 @@
 """Grammars: pytrees that can draw a ranking or weighting, and choose a winner under it."""
 
+import dataclasses
+from typing import Any
+
+from otjax.errors import unknown
 from otjax.grammars.base import Grammar, ValuedGrammar
 from otjax.grammars.lexicon import Lexicon
 from otjax.grammars.plackett_luce import PlackettLuce
@@ -12,4 +16,11 @@ MODELS: dict[str, type[ValuedGrammar]] = {
 }
 GRAMMARS: dict[str, type[Grammar]] = {**MODELS, SPO.model: SPO}
 
-__all__ = ["GRAMMARS", "MODELS", "SPO", "Grammar", "Lexicon", "MaxEnt", "NoisyHG", "PlackettLuce", "StochasticOT", "ValuedGrammar"]
+__all__ = ["GRAMMARS", "MODELS", "SPO", "Grammar", "Lexicon", "MaxEnt", "NoisyHG", "PlackettLuce", "StochasticOT", "ValuedGrammar", "valued_grammar"]
+
+
+def valued_grammar(model: str, values: Any, noise: float | None, clipped: bool = False) -> ValuedGrammar:
+    if model not in MODELS:
+        raise unknown("model", model, MODELS)
+    grammar = MODELS[model](values) if noise is None else MODELS[model](values, noise)  # type: ignore[call-arg]
+    return dataclasses.replace(grammar, clipped=clipped) if isinstance(grammar, NoisyHG) else grammar

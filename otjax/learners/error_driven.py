@@ -95,11 +95,7 @@ class ErrorDriven(Learner):
                     "not rankings. Use gla, which is the perceptron rule for weights."
                 )
             rule = perceptron
-        if "refused" in data.protocol and self.model is None and "model" not in options:
-            raise InputError(
-                f"{data.name} asks for {data.protocol['refused']}, which otjax does not have. "
-                "Name a model (--model) to learn from its tableaux without that."
-            )
+        data.own_model(named=self.model is not None or "model" in options)
         relative = own.relative_plasticity
         initial = _INITIAL[model] if own.initial is None else own.initial
         return dataclasses.replace(

@@ -122,6 +122,10 @@ def number(value: float) -> str:
     return f"{value + 0.0:.10g}"
 
 
+def fixed(value: float, places: int = 3) -> str:
+    return "–" if value != value else f"{round(value, places) + 0.0:.{places}f}".replace("inf", "∞")
+
+
 def setting(value: Any) -> str:
     """A setting in a few characters, with stages as in 2/0.2/0.02."""
     if isinstance(value, list):

@@ -36,3 +36,9 @@ def prediction_table(
         body.append([label, tableaux.form_overts[form], seen, *(f"{p:.3f}" for p in columns[:, form])])
         previous = input
     return Page(Table(title, ["input", "output", "observed", *predicted], body, labels=2), note)
+
+
+def sampling_note(columns: Mapping[str, np.ndarray]) -> str | None:
+    if "standard_error" not in columns:
+        return None
+    return f"Predictions are sampled: standard errors reach {columns['standard_error'].max():.2g}."

@@ -135,7 +135,7 @@ def draw(
     weights = predicted = None
     if isinstance(grammar, Grammar):
         grammar = checked(grammar, data)
-        values, predicted = np.asarray(grammar.positions()), predictions(grammar, data, 10_000)["predicted"]
+        values, predicted = np.asarray(grammar.positions()), predictions(grammar, data, 10_000)[0]["predicted"]
         strata = [np.flatnonzero(values == level).tolist() for level in np.unique(values)[::-1]]
         weights = None if grammar.ranked else values.astype(float)
     elif grammar is not None:

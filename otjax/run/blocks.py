@@ -43,7 +43,7 @@ class Kernel:
     The runs of a shard from `count` on are padding.
     """
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., Any], x64: bool = False) -> None:
         def sharded(block: Block, counts: Array, *shared: Any) -> Any:
             def own(block: Block, counts: Array) -> Any:
                 return function(block, counts[0], *shared)
@@ -54,7 +54,7 @@ class Kernel:
             return jax.shard_map(own, mesh=_mesh(), check_vma=False, **specs)(block, counts)
 
         sharded.__name__ = function.__name__
-        self.compiled = compiled(sharded)
+        self.compiled = compiled(sharded, x64)
 
     def on(self, runs: Block, rows: np.ndarray, width: int, *shared: Any) -> Any:
         """The results for one block of rows, as NumPy arrays."""
@@ -62,12 +62,12 @@ class Kernel:
         results = jax.device_get(self.compiled(block, counts, *shared))
         return jax.tree.map(lambda leaf: leaf[places], results)
 
-    def over(self, runs: Block, rows: np.ndarray, in_turn: bool, *shared: Any) -> Any:
-        """The results for any number of rows.
+    def over(self, runs: Block, rows: np.ndarray, in_turn: bool, *shared: Any, least: int = 1) -> Any:
+        """The results for any number of rows, in blocks of a width of at `least` that many.
 
         The width is that for all the runs, so that a kernel compiles once however few are left.
         """
-        width = self.width(runs, len(runs.seed), in_turn, *shared)
+        width = max(least, self.width(runs, len(runs.seed), in_turn, *shared))
         groups = split(rows, width, in_turn)
         results: list[Any] = [None] * len(groups)
 
@@ -93,7 +93,7 @@ class Kernel:
     def bytes_a_run(self, runs: Block, *shared: Any) -> float:
         """The working memory of one run, as the compiler reckons it for a narrow block."""
         block, counts, _ = _padded(runs, np.arange(1), _IN_TURN_WIDTH)
-        needs = self.compiled.trace(block, counts, *shared).lower().compile().memory_analysis()
+        needs = self.compiled.lower(block, counts, *shared).compile().memory_analysis()
         return (needs.temp_size_in_bytes + needs.output_size_in_bytes) / _IN_TURN_WIDTH
 
 

@@ -1,26 +1,18 @@
 """One grammar out of a file: a saved result, a command's JSON, or a Praat OTGrammar."""
 
-import dataclasses
 import json
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from otjax.errors import InputError, at_line, listed, unknown
+from otjax.errors import InputError, at_line, listed
 from otjax.formats.reading import read_data
 from otjax.formats.text import read_text
-from otjax.grammars import MODELS, SPO, Grammar, Lexicon, NoisyHG, ValuedGrammar
+from otjax.grammars import SPO, Grammar, Lexicon, valued_grammar
 from otjax.run.storage import load_result
 from otjax.run.tables import grammar_record
 from otjax.tableaux.data import Data
-
-
-def valued_grammar(model: str, values: Any, noise: float | None, clipped: bool = False) -> ValuedGrammar:
-    if model not in MODELS:
-        raise unknown("model", model, MODELS)
-    grammar = MODELS[model](values) if noise is None else MODELS[model](values, noise)  # type: ignore[call-arg]
-    return dataclasses.replace(grammar, clipped=clipped) if isinstance(grammar, NoisyHG) else grammar
 
 
 def read_grammar(

@@ -11,6 +11,7 @@ import numpy as np
 from otjax.compiled import compiled
 from otjax.errors import InputError, whole_number
 from otjax.grammars import SPO, Grammar, ValuedGrammar
+from otjax.likelihood import is_exact, log_forms
 from otjax.run.tables import prediction_columns
 from otjax.run.testing import corpus_for, exact_forms, probabilities, standard_errors
 from otjax.tableaux.data import Data
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SAMPLES = 100_000
-_probabilities = compiled(probabilities)
+_probabilities, _log_forms = compiled(probabilities), compiled(log_forms, x64=True)
 
 
 def predict(grammar: Grammar, data: Data, *, samples: int = SAMPLES, seed: int = 0, temperature: float = 1.0) -> pd.DataFrame:
@@ -29,14 +30,18 @@ def predict(grammar: Grammar, data: Data, *, samples: int = SAMPLES, seed: int =
     Predictions are exact wherever exact values exist. Otherwise they come from `samples`
     evaluations of each input, and the table has a `standard_error` column. The grammar's values
     may be a list in the order of the constraints, or a dict by name; `temperature` divides them.
+    The log-likelihood of the data is in the table's `attrs["log_likelihood"]`.
     """
     import pandas as pd
 
-    return pd.DataFrame(predictions(grammar, data, samples, seed, temperature))
+    columns, log_likelihood = predictions(grammar, data, samples, seed, temperature)
+    frame = pd.DataFrame(columns)
+    frame.attrs["log_likelihood"] = log_likelihood
+    return frame
 
 
-def predictions(grammar: Grammar, data: Data, samples: int = SAMPLES, seed: int = 0, temperature: float = 1.0) -> dict[str, Any]:
-    """The columns of `predict`."""
+def predictions(grammar: Grammar, data: Data, samples: int = SAMPLES, seed: int = 0, temperature: float = 1.0) -> tuple[dict[str, Any], float]:
+    """The columns of `predict`, and the log-likelihood."""
     data = suited(grammar, data)
     grammar, samples = checked(grammar, data), whole_number("samples", samples, 1, 10**9)
     if temperature != 1:
@@ -44,10 +49,17 @@ def predictions(grammar: Grammar, data: Data, samples: int = SAMPLES, seed: int 
             raise InputError("A temperature must be above 0, and needs a grammar with values.")
         grammar = dataclasses.replace(grammar, values=grammar.values / temperature)
     corpus = corpus_for(grammar, data)
-    predicted = np.asarray(_probabilities(grammar, corpus, seed_key(seed), samples))
-    exact = exact_forms(grammar, corpus)
-    errors = None if np.all(exact) else standard_errors(predicted, exact, samples)
-    return prediction_columns(data, np.arange(len(predicted)), data.observed[0], predicted, errors)
+    key, errors = seed_key(seed), None
+    if is_exact(grammar, corpus):
+        logs = np.asarray(_log_forms(grammar, corpus))
+        predicted = np.exp(logs)
+    else:
+        predicted = np.asarray(_probabilities(grammar, corpus, key, samples))
+        errors = standard_errors(predicted, exact_forms(grammar, corpus), samples)
+        logs = np.log(predicted, out=np.full(len(predicted), -np.inf), where=predicted > 0)
+    columns = prediction_columns(data, np.arange(len(predicted)), data.observed[0], predicted, errors)
+    seen = data.observed_forms()
+    return columns, float(data.frequencies[0, seen] @ logs[seen])
 
 
 def seed_key(seed: int) -> np.ndarray:

@@ -54,7 +54,8 @@ class Study(Shown):
             numbers = (len(own), wins / trials if trials else np.nan, *wilson(wins, trials), *mean_interval(own["error"].to_numpy()), own["steps_taken"].median())
             rows.append([*own.iloc[0][labels], *numbers])
         names = ["runs", "success", "success_low", "success_high", "error", "error_low", "error_high", "median_steps"]
-        return pd.DataFrame(rows, columns=[*labels, *names])
+        summary = pd.DataFrame(rows, columns=[*labels, *names])
+        return summary.assign(error_low=summary["error_low"].clip(lower=0))
 
     def to_json(self) -> dict[str, Any]:
         return {"settings": self.settings, "summary": self.to_frame().to_dict("records")}

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from otjax.tableaux.corpus import Corpus
     from otjax.tableaux.morphology import Morphology
 
+_BY_CONSTRAINT = ("initial", "relative_plasticity")
+
 
 class Data:
     """Tableaux with `frequencies[language, form]`.
@@ -200,6 +202,35 @@ class Data:
         rows = [self.languages.index(name) for name in names]
         words = self.words and self.words.select(*names)
         return self._with(languages=tuple(names), frequencies=self.frequencies[rows], words=words)
+
+    def only(self, inputs: Iterable[str] | None = None, constraints: Iterable[str] | None = None) -> Data:
+        """These data with just the named inputs, or just the named constraints."""
+        marks = self.tableaux.marked(inputs, constraints)
+        return self.part(*(np.flatnonzero(own | (names is None)) for own, names in zip(marks, (inputs, constraints), strict=True)))
+
+    def without(self, inputs: Iterable[str] = (), constraints: Iterable[str] = ()) -> Data:
+        """These data less the named inputs and constraints."""
+        return self.part(*(np.flatnonzero(~own) for own in self.tableaux.marked(inputs, constraints)))
+
+    def part(self, inputs: np.ndarray, constraints: np.ndarray) -> Data:
+        """Some tableaux and some columns, by number. The a priori rankings among those remain."""
+        self.require_known_inputs("Taking part of the data")
+        tableaux, forms = self.tableaux.part(inputs, constraints), np.isin(self.tableaux.form_input, inputs)
+        by_constraint = {name: np.take(own, constraints).tolist() for name, own in self.protocol.items() if name in _BY_CONSTRAINT}
+        data = Data(tableaux, self.frequencies[:, forms], self.name, self.languages, self.protocol | by_constraint)
+        if self.a_priori:
+            chains = chain_lengths(self.tableaux, self.a_priori)[np.ix_(constraints, constraints)]
+            data.a_priori = tuple((data.constraints[a], data.constraints[b]) for a, b in np.argwhere(chains))
+        return data
+
+    def own_model(self, named: bool) -> dict[str, Any]:
+        """The model that the file asks for, with its settings: nothing if the user `named` one."""
+        if "refused" in self.protocol and not named:
+            raise InputError(
+                f"{self.name} asks for {self.protocol['refused']}, which otjax does not have. "
+                "Name a model (--model) to use the file without that."
+            )
+        return {} if named else {name: self.protocol[name] for name in ("model", "nonnegative", "clipped") if name in self.protocol}
 
     def with_frequencies(self, frequencies: ArrayLike) -> Data:
         """The same tableaux as a single language, with a frequency for each form."""

@@ -1,7 +1,7 @@
 """Tableaux with their labels, held on the host."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -124,6 +124,29 @@ class Tableaux:
             return self.abbreviations.index(name)
         raise unknown("constraint", name, self.constraints)
 
+    def marked(self, inputs: Iterable[str] | None, constraints: Iterable[str] | None) -> tuple[np.ndarray, np.ndarray]:
+        """Marks the named inputs, and the named constraints."""
+        inputs, constraints = ([own] if isinstance(own, str) else list(own or ()) for own in (inputs, constraints))
+        for name in set(inputs).difference(self.inputs):
+            raise unknown("input", name, self.inputs)
+        columns = [self.constraint_index(name) for name in constraints]
+        return np.isin(self.inputs, inputs), np.isin(np.arange(len(self.constraints)), columns)
+
+    def part(self, inputs: np.ndarray, constraints: np.ndarray) -> "Tableaux":
+        def picked(labels: Sequence[str], places: np.ndarray) -> list[str]:
+            return [labels[at] for at in places.tolist()]
+
+        rows = self.candidates_of(inputs)
+        return Tableaux(
+            picked(self.constraints, constraints),
+            picked(self.inputs, inputs),
+            self.sizes[inputs],
+            picked(self.outputs, rows),
+            self.violations[np.ix_(rows, constraints)],
+            picked(self.overts, rows),
+            picked(self.abbreviations, constraints),
+        )
+
     def per_constraint(
         self, values: Mapping[str, float] | ArrayLike, default: float | None = None
     ) -> np.ndarray:
@@ -135,7 +158,10 @@ class Tableaux:
                 absent = next(c for i, c in enumerate(self.constraints) if i not in named)
                 raise InputError(f"No value is given for the constraint '{absent}'.")
             values = np.array([named.get(index, default) for index in range(count)])
-        array = np.asarray(values, dtype=np.float64)
+        try:
+            array = np.asarray(values, dtype=np.float64)
+        except (TypeError, ValueError):
+            raise InputError(f"Constraint values must be numbers, not {values!r:.60}.") from None
         if array.shape not in [(), (count,)]:
             raise InputError(f"{array.size} values are given for {count} constraints.")
         if not (np.abs(array) < 1e30).all():

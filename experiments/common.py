@@ -1,0 +1,48 @@
+"""What the experiments share: their two options, and the folder that they write to."""
+
+import argparse
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Experiment:
+    out: Path
+    quick: bool = False
+
+    def size(self, full: T, quick: T) -> T:
+        return quick if self.quick else full
+
+    def table(self, name: str, frame: pd.DataFrame) -> None:
+        frame.to_csv(self._file(f"{name}.csv"), index=False)
+        shown = frame.to_string(index=False, float_format=_number, na_rep="–", max_rows=130)
+        print(f"\n{name}\n{shown}", flush=True)
+
+    def figure(self, name: str, figure: Figure) -> None:
+        for kind in ("png", "pdf"):
+            figure.savefig(self._file(f"{name}.{kind}"), dpi=130)
+
+    def _file(self, name: str) -> Path:
+        self.out.mkdir(parents=True, exist_ok=True)
+        return self.out / name
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+
+
+def command(name: str, run: Callable[[Experiment], None]) -> None:
+    parser = argparse.ArgumentParser(f"python -m experiments.{name}", description=run.__doc__)
+    parser.add_argument("--quick", action="store_true", help="a small version, to see that it works")
+    parser.add_argument("--out", type=Path, help=f"default: results/{name}")
+    given = parser.parse_args()
+    out = given.out or Path("results", name + "-quick" * given.quick)
+    run(Experiment(out, given.quick))
+    print(f"\nTables and figures are in {out}.")

@@ -1,0 +1,42 @@
+"""Rankings and underlying forms together, on the 24 paka languages."""
+
+import numpy as np
+import pandas as pd
+
+import otjax
+from experiments.common import Experiment, command
+from experiments.success import failure_map, success_figure, success_table
+from otjax.learners import BatchSPO, JointSPO, OnlineSPO
+
+
+def run(experiment: Experiment) -> None:
+    """The reward learners on paka, with and without a phonotactic phase."""
+    learners = {
+        "batch": BatchSPO(),
+        "online": OnlineSPO(),
+        "joint": JointSPO(),
+        "batch, phonotactic phase": BatchSPO(phonotactic=50),
+        "online, phonotactic phase": OnlineSPO(phonotactic=1000),
+    }
+    source, runs, steps = experiment.size(("paka", 10, None), ("paka:4,7", 2, 60))
+    study = otjax.sweep(source, learners, runs=runs, steps=steps, stop_when_learned=True, out=experiment.out / "runs")
+    table = success_table(study)
+    experiment.table("success", table)
+    experiment.figure("success", success_figure(table))
+    experiment.figure("failures", failure_map(study))
+    languages = study.to_frame("languages")
+    wide = languages.pivot(index="language", columns="learner", values="success")
+    experiment.table("languages", wide.loc[languages["language"].unique(), list(learners)].reset_index())
+
+    result, failures = study.result(), []
+    for label, own in result.items():
+        for row in np.flatnonzero(~own.success):
+            language, number = own.languages[row], int(own.run[row])
+            wrong = result.inspect(number, label, language).mistakes
+            words = [f"{w.input} {w.overt} {w.predicted:.2f}" for w in wrong.itertuples()]
+            failures.append((label, language, number, "; ".join(words)))
+    experiment.table("failed_runs", pd.DataFrame(failures, columns=["learner", "language", "run", "words below 0.9"]))
+
+
+if __name__ == "__main__":
+    command("paka", run)

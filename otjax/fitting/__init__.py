@@ -1,0 +1,1 @@
+"""Fitting grammars by likelihood, and the statistics that go with it."""

@@ -1,0 +1,109 @@
+"""Models side by side on one data set."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from otjax.errors import InputError
+from otjax.fitting.resampling import fold_scores
+from otjax.fitting.result import Fit
+from otjax.report.page import Page, Shown
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+
+class RatioTest(NamedTuple):
+    chi_squared: float
+    df: int
+    p: float
+
+
+def likelihood_ratio(smaller: Fit, larger: Fit) -> RatioTest:
+    """Whether the constraints that only `larger` has improve the fit.
+
+    With weights kept at or above 0 the test is conservative: for one constraint, p is twice the
+    exact value.
+    """
+    from scipy.special import chdtrc
+
+    if not _nested(smaller, larger):
+        raise InputError(
+            "A likelihood-ratio test needs two fits of one model to the same data, the second with "
+            "all the constraints of the first, and more. Compare others by AIC or cross-validation."
+        )
+    statistic = max(2 * (larger.log_likelihood - smaller.log_likelihood), 0)
+    df = larger.parameters - smaller.parameters
+    return RatioTest(statistic, df, float(chdtrc(df, statistic)))
+
+
+def _same_data(a: Fit, b: Fit) -> bool:
+    return a.data.tableaux.forms == b.data.tableaux.forms and np.array_equal(a.data.frequencies, b.data.frequencies)
+
+
+def _nested(smaller: Fit, larger: Fit) -> bool:
+    if smaller.model != larger.model or not _same_data(smaller, larger) or not smaller.values.keys() < larger.values.keys():
+        return False
+    columns = [larger.data.constraints.index(name) for name in smaller.values]
+    return np.array_equal(larger.data.tableaux.violations[:, columns], smaller.data.tableaux.violations)
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison(Shown):
+    """`held_out` has each fit's cross-validated log-likelihood, if that was asked for."""
+
+    fits: dict[str, Fit]
+    held_out: dict[str, float]
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each model, from the lowest AIC."""
+        import pandas as pd
+
+        names = ("parameters", "log_likelihood", "aic", "aicc", "bic", "converged")
+        frame = pd.DataFrame({"model": label, **{n: getattr(own, n) for n in names}} for label, own in self.fits.items())
+        frame.insert(4, "delta_aic", frame["aic"] - frame["aic"].min())
+        if self.held_out:
+            frame["held_out"] = frame["model"].map(self.held_out)
+        return frame.sort_values("aic", kind="stable", ignore_index=True)
+
+    @property
+    def tests(self) -> list[dict[str, Any]]:
+        """A likelihood-ratio test for each pair of nested models."""
+        return [
+            {"smaller": a, "larger": b, **likelihood_ratio(self.fits[a], self.fits[b])._asdict()}
+            for a, b in itertools.permutations(self.fits, 2)
+            if _nested(self.fits[a], self.fits[b])
+        ]
+
+    def to_json(self) -> dict[str, Any]:
+        rows = [{**row, "values": self.fits[row["model"]].values} for row in self.to_frame().to_dict("records")]
+        return {"models": rows, "tests": self.tests}
+
+    def plot(self) -> Figure:
+        """Observed against predicted probabilities, a panel for each model."""
+        from otjax.report.plots import observed_against_predicted
+
+        predicted = {label: own.predictions["predicted"] for label, own in self.fits.items()}
+        return observed_against_predicted(next(iter(self.fits.values())).data, predicted)
+
+    def page(self) -> Page:
+        from otjax.report.fitting import comparison_page
+
+        return comparison_page(self)
+
+
+def compare(fits: Sequence[Fit] | Mapping[str, Fit], *, folds: int | None = None, by: str = "token", seed: int = 0) -> Comparison:
+    """Set fits to the same data side by side. With `folds`, cross-validate each on the same folds."""
+    if not isinstance(fits, Mapping):
+        models = [own.model for own in fits]
+        fits = {own.model + f" {models[:at].count(own.model) + 1}" * (models.count(own.model) > 1): own for at, own in enumerate(fits)}
+    if not fits or not all(_same_data(a, b) for a, b in itertools.pairwise(fits.values())):
+        raise InputError("Only fits to the same forms and frequencies can be compared.")
+    held_out = {} if folds is None else {label: fold_scores(own.problem, folds, by, seed)[0]["held_out"] for label, own in fits.items()}
+    return Comparison(dict(fits), held_out)
