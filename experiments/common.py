@@ -20,10 +20,13 @@ class Experiment:
     def size(self, full: T, quick: T) -> T:
         return quick if self.quick else full
 
-    def table(self, name: str, frame: pd.DataFrame) -> None:
+    def table(self, name: str, frame: pd.DataFrame, show: bool = True) -> None:
         frame.to_csv(self._file(f"{name}.csv"), index=False)
-        shown = frame.to_string(index=False, float_format=_number, na_rep="–", max_rows=130)
-        print(f"\n{name}\n{shown}", flush=True)
+        if show:
+            print(
+                f"\n{name}\n{frame.to_string(index=False, float_format=_number, na_rep='–')}",
+                flush=True,
+            )
 
     def figure(self, name: str, figure: Figure) -> None:
         for kind in ("png", "pdf"):
@@ -35,14 +38,19 @@ class Experiment:
 
 
 def _number(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:.5g}"
 
 
-def command(name: str, run: Callable[[Experiment], None]) -> None:
+def command(name: str, run: Callable[..., None], **options: str) -> None:
+    """`options` are the help texts of further arguments of `run`."""
     parser = argparse.ArgumentParser(f"python -m experiments.{name}", description=run.__doc__)
-    parser.add_argument("--quick", action="store_true", help="a small version, to see that it works")
+    parser.add_argument(
+        "--quick", action="store_true", help="a small version, to see that it works"
+    )
     parser.add_argument("--out", type=Path, help=f"default: results/{name}")
+    for option, help_ in options.items():
+        parser.add_argument(f"--{option}", help=help_)
     given = parser.parse_args()
     out = given.out or Path("results", name + "-quick" * given.quick)
-    run(Experiment(out, given.quick))
+    run(Experiment(out, given.quick), **{option: getattr(given, option) for option in options})
     print(f"\nTables and figures are in {out}.")

@@ -19,7 +19,14 @@ def run(experiment: Experiment) -> None:
 
     def study(name: str, data: otjax.Data, learners: dict, runs: int) -> otjax.Study:
         runs, steps = experiment.size((runs, None), (2, 4))
-        return otjax.sweep(data, learners, runs=runs, steps=steps, stop_when_learned=True, out=experiment.out / name)
+        return otjax.sweep(
+            data,
+            learners,
+            runs=runs,
+            steps=steps,
+            stop_when_learned=True,
+            out=experiment.out / name,
+        )
 
     learners: dict = {name: name for name in ("spo-joint", "spo-batch", "spo-online")}
     for parser in experiment.size(["rip", "rrip", "eip"], ["rip"]):
@@ -36,7 +43,9 @@ def run(experiment: Experiment) -> None:
     stuck = by_language[by_language["learner"].str.startswith("spo") & (by_language["success"] < 1)]
     experiment.table("spo_failures", stuck[["learner", "language", "success"]])
 
-    unseen = study("held-out", held_out(experiment.size(HELD_OUT, 2)), {"spo-joint": "spo-joint"}, 10)
+    unseen = study(
+        "held-out", held_out(experiment.size(HELD_OUT, 2)), {"spo-joint": "spo-joint"}, 10
+    )
     experiment.table("held_out", success_table(unseen))
 
     variants = {
@@ -46,15 +55,25 @@ def run(experiment: Experiment) -> None:
         "spo-online, rate 0.5": OnlineSPO(rate=0.5),
         "spo-online, rate 0.25, 10 samples": OnlineSPO(samples=10, rate=0.25),
     }
-    varied = study("protocols", data, experiment.size(variants, {"spo-online, rate 0.5": OnlineSPO(rate=0.5)}), 3)
+    varied = study(
+        "protocols",
+        data,
+        experiment.size(variants, {"spo-online, rate 0.5": OnlineSPO(rate=0.5)}),
+        3,
+    )
     runs = {**{name: main.result()[name] for name in ABSTRACT}, **varied.result()}
-    experiment.table("protocols", pd.DataFrame([protocol_row(name, own) for name, own in runs.items()]))
+    experiment.table(
+        "protocols", pd.DataFrame([protocol_row(name, own) for name, own in runs.items()])
+    )
 
 
 def held_out(count: int) -> otjax.Data:
     """Languages of the typology that are not among the 124, and on which nothing was tuned."""
     metrical = otjax.load("metrical")
-    known = {tuple(metrical.tableaux.form_overts[form] for form in np.flatnonzero(own)) for own in metrical.frequencies}
+    known = {
+        tuple(metrical.tableaux.form_overts[form] for form in np.flatnonzero(own))
+        for own in metrical.frequencies
+    }
     typology = otjax.typology(metrical)
     others = [at for at, outputs in enumerate(typology.outputs) if outputs not in known]
     return typology.to_data(np.random.default_rng(0).permutation(others)[:count].tolist())

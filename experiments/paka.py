@@ -19,14 +19,23 @@ def run(experiment: Experiment) -> None:
         "online, phonotactic phase": OnlineSPO(phonotactic=1000),
     }
     source, runs, steps = experiment.size(("paka", 10, None), ("paka:4,7", 2, 60))
-    study = otjax.sweep(source, learners, runs=runs, steps=steps, stop_when_learned=True, out=experiment.out / "runs")
+    study = otjax.sweep(
+        source,
+        learners,
+        runs=runs,
+        steps=steps,
+        stop_when_learned=True,
+        out=experiment.out / "runs",
+    )
     table = success_table(study)
     experiment.table("success", table)
     experiment.figure("success", success_figure(table))
     experiment.figure("failures", failure_map(study))
     languages = study.to_frame("languages")
     wide = languages.pivot(index="language", columns="learner", values="success")
-    experiment.table("languages", wide.loc[languages["language"].unique(), list(learners)].reset_index())
+    experiment.table(
+        "languages", wide.loc[languages["language"].unique(), list(learners)].reset_index()
+    )
 
     result, failures = study.result(), []
     for label, own in result.items():
@@ -35,7 +44,10 @@ def run(experiment: Experiment) -> None:
             wrong = result.inspect(number, label, language).mistakes
             words = [f"{w.input} {w.overt} {w.predicted:.2f}" for w in wrong.itertuples()]
             failures.append((label, language, number, "; ".join(words)))
-    experiment.table("failed_runs", pd.DataFrame(failures, columns=["learner", "language", "run", "words below 0.9"]))
+    experiment.table(
+        "failed_runs",
+        pd.DataFrame(failures, columns=["learner", "language", "run", "words below 0.9"]),
+    )
 
 
 if __name__ == "__main__":

@@ -43,7 +43,11 @@ class compiled:
     def lower(self, *arguments: Any, platform: str | None = None) -> Any:
         """A call in JAX's lowered form, for this platform or another."""
         with jax.enable_x64(self._x64):
-            return self._jitted[on_cpu()].trace(*_split(arguments)).lower(lowering_platforms=platform and (platform,))
+            return (
+                self._jitted[on_cpu()]
+                .trace(*_split(arguments))
+                .lower(lowering_platforms=platform and (platform,))
+            )
 
 
 def _split(arguments: tuple) -> tuple[list, tuple, Any]:

@@ -21,5 +21,7 @@ def mean_interval(sample: np.ndarray) -> tuple[float, float, float]:
     from scipy.special import stdtrit
 
     mean, count = float(sample.mean()), len(sample)
-    spread = stdtrit(count - 1, 0.975) * sample.std(ddof=1) / math.sqrt(count) if count > 1 else math.nan
+    spread = (
+        stdtrit(count - 1, 0.975) * sample.std(ddof=1) / math.sqrt(count) if count > 1 else math.nan
+    )
     return mean, mean - spread, mean + spread

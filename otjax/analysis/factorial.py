@@ -61,13 +61,21 @@ class Typology(Shown):
         import pandas as pd
 
         about = {"rankings": self.rankings, "example": [" >> ".join(own) for own in self.examples]}
-        return pd.concat([pd.DataFrame(about), pd.DataFrame(self.outputs, columns=self.inputs)], axis=1)
+        return pd.concat(
+            [pd.DataFrame(about), pd.DataFrame(self.outputs, columns=self.inputs)], axis=1
+        )
 
     def to_json(self) -> dict[str, Any]:
         inputs = self.inputs
         languages = [
-            {"rankings": count, "outputs": dict(zip(inputs, outputs, strict=True)), "example": example}
-            for count, outputs, example in zip(self.rankings, self.outputs, self.examples, strict=True)
+            {
+                "rankings": count,
+                "outputs": dict(zip(inputs, outputs, strict=True)),
+                "example": example,
+            }
+            for count, outputs, example in zip(
+                self.rankings, self.outputs, self.examples, strict=True
+            )
         ]
         return {"languages": languages} | ({"sampled": self.sampled} if self.sampled else {})
 
@@ -77,7 +85,9 @@ class Typology(Shown):
         return typology_page(self)
 
 
-def typology(data: Data, *, sample: int | None = None, seed: int = 0, limit: int = LIMIT) -> Typology:
+def typology(
+    data: Data, *, sample: int | None = None, seed: int = 0, limit: float = LIMIT
+) -> Typology:
     """Every language of overt forms, with its exact number of rankings.
 
     A priori rankings are respected, and frequencies play no part. The search is refused once it
@@ -90,7 +100,9 @@ def typology(data: Data, *, sample: int | None = None, seed: int = 0, limit: int
         tied.setdefault(first, {})[overt] = None
     outcome = [
         TIE.join(sorted(tied[first], key=lambda overt: tableaux.forms[input, overt]))
-        for first, input in zip(data.structure.ties.tolist(), tableaux.candidate_input.tolist(), strict=True)
+        for first, input in zip(
+            data.structure.ties.tolist(), tableaux.candidate_input.tolist(), strict=True
+        )
     ]
     if sample is not None:
         found = _sampled(data, outcome, whole_number("sample", sample, 1, 10**8), seed)
@@ -107,13 +119,15 @@ def typology(data: Data, *, sample: int | None = None, seed: int = 0, limit: int
 Found = list[tuple[tuple[str, ...], int, np.ndarray]]
 
 
-def _exact(data: Data, outcome: list[str], limit: int) -> Found:
+def _exact(data: Data, outcome: list[str], limit: float) -> Found:
     machine = Machine.of(automaton_of(data), outcome).requiring(required_pairs(data))
     labels, inputs = np.array(machine.outcomes, object), len(data.tableaux.inputs)
     return [
         (tuple(outputs), count, example)
         for states, counts, examples in walk(machine, limit)
-        for outputs, count, example in zip(labels[states[:, :inputs]], counts.tolist(), examples, strict=True)
+        for outputs, count, example in zip(
+            labels[states[:, :inputs]], counts.tolist(), examples, strict=True
+        )
     ]
 
 
@@ -131,7 +145,9 @@ def _sampled(data: Data, outcome: list[str], sample: int, seed: int) -> Found:
             places = places[places[:, higher] < places[:, lower]]
         fruitless = 0 if len(places) else fruitless + batch
         if fruitless > 1_000_000:
-            raise InputError("Too few random rankings respect the a priori rankings to sample them.")
+            raise InputError(
+                "Too few random rankings respect the a priori rankings to sample them."
+            )
         rankings = np.argsort(places[:needed], axis=1)
         if automaton is None:
             starts = data.tableaux.offsets[:-1]
@@ -146,4 +162,6 @@ def _sampled(data: Data, outcome: list[str], sample: int, seed: int) -> Found:
             counts[language.tobytes()] += 1
             examples.setdefault(language.tobytes(), ranking)
     labels = np.array(list(numbers), object)
-    return [(tuple(labels[np.frombuffer(key, np.int32)]), n, examples[key]) for key, n in counts.items()]
+    return [
+        (tuple(labels[np.frombuffer(key, np.int32)]), n, examples[key]) for key, n in counts.items()
+    ]

@@ -41,7 +41,9 @@ class Machine:
         final: dict[Hashable, int] = {FAILED: FAILED, MET: MET}
         leaves, active = np.flatnonzero(automaton.winner >= 0), automaton.active
         settled = np.full(len(active), -1)
-        settled[leaves] = [final.setdefault(outcome[c], len(final)) for c in automaton.winner[leaves]]
+        settled[leaves] = [
+            final.setdefault(outcome[c], len(final)) for c in automaton.winner[leaves]
+        ]
         for _ in range(automaton.depth):
             below = settled[automaton.successor]
             least = np.where(active, below, len(final)).min(axis=1)
@@ -59,7 +61,11 @@ class Machine:
         rows = np.repeat(states[:, None], self.successor.shape[1], axis=1).astype(np.int32)
         for row, (higher, lower) in zip(rows, pairs, strict=True):
             row[higher], row[lower] = MET, FAILED
-        return Machine(np.concatenate([self.roots, states]), np.concatenate([self.successor, rows]), self.outcomes)
+        return Machine(
+            np.concatenate([self.roots, states]),
+            np.concatenate([self.successor, rows]),
+            self.outcomes,
+        )
 
     def only(self, inputs: Sequence[int] | np.ndarray) -> "Machine":
         return Machine(self.roots[np.asarray(inputs, int)], self.successor, self.outcomes)
@@ -78,7 +84,9 @@ def automaton_of(data: Data, inputs: np.ndarray | None = None) -> Automaton:
     else:
         automaton = build_automaton(tableaux.violations, [tableaux.candidates(i) for i in inputs])
     if automaton is None:
-        raise TooLarge(f"The tableaux of {data.name} can be filtered in too many ways to search them all.")
+        raise TooLarge(
+            f"The tableaux of {data.name} can be filtered in too many ways to search them all."
+        )
     return automaton
 
 
@@ -94,14 +102,16 @@ def generating(data: Data) -> tuple[Machine, np.ndarray]:
     return Machine.of(automaton_of(data, inputs), np.where(met, MET, FAILED).tolist()), inputs
 
 
-def walk(machine: Machine, limit: int = LIMIT) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+def walk(
+    machine: Machine, limit: float = LIMIT
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """The final joint states in which no input has failed, as at most one batch.
 
     A batch has the states, the number of rankings that lead to each, and one of those rankings.
     """
     successor, count = machine.successor, machine.successor.shape[1]
     active = np.packbits(successor != np.arange(len(successor))[:, None], axis=1)
-    active = np.pad(active, [(0, 0), (0, -active.shape[1] % 8)]).view(np.uint64)
+    active = np.pad(active, [(0, 0), (0, -active.shape[1] % 8)]).copy(order="C").view(np.uint64)
     waiting: dict[int, list[tuple[np.ndarray, ...]]] = {}
 
     def choices(states: np.ndarray) -> np.ndarray:
@@ -135,16 +145,34 @@ def walk(machine: Machine, limit: int = LIMIT) -> Iterator[tuple[np.ndarray, np.
             return
         work += len(states) * size * (states.shape[1] + count)
         if work > limit:
-            raise TooLarge("There are too many rankings to search exactly.")
+            raise TooLarge(
+                "There are too many rankings to search exactly; --effort raises the limit."
+            )
         state, constraint = np.nonzero(choices(states))
         places = places[state]
         places[np.arange(len(state)), constraint] = size
         file(successor[states[state], constraint[:, None]], merged[state] // size, places)
 
 
-def count_rankings(machine: Machine, limit: int = LIMIT) -> tuple[int, np.ndarray | None]:
-    """How many total rankings fail on no input, and one of them."""
-    distinct = Machine(np.unique(machine.roots), machine.successor, machine.outcomes)
-    for _, rankings, examples in walk(distinct, limit):
-        return int(rankings.sum()), examples[0]
-    return 0, None
+def count_rankings(machine: Machine, limit: float = LIMIT) -> tuple[int, np.ndarray | None]:
+    """How many total rankings fail on no input, and one of them.
+
+    Inputs that share no constraint are independent, so they are walked apart.
+    """
+    roots, count = np.unique(machine.roots), machine.successor.shape[1]
+    if FAILED in roots:
+        return 0, None
+    active = machine.successor[roots] != roots[:, None]
+    group = np.arange(count)
+    for own in np.unique(active[active.any(axis=1)], axis=0):
+        group[np.isin(group, group[own])] = group[own].min()
+    rankings, example = math.factorial(count), []
+    for columns in (np.flatnonzero(group == label) for label in np.unique(group)):
+        part = Machine(
+            roots[active[:, columns].any(axis=1)], machine.successor[:, columns], machine.outcomes
+        )
+        if (found := next(walk(part, limit), None)) is None:
+            return 0, None
+        rankings = rankings * int(found[1].sum()) // math.factorial(len(columns))
+        example.append(columns[found[2][0]])
+    return rankings, np.concatenate(example)

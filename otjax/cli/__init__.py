@@ -5,7 +5,7 @@ import warnings
 
 import typer
 
-from otjax.cli import learn, predict, show
+from otjax.cli import analyze, convert, fit, learn, predict, show, sweep
 from otjax.errors import DataWarning, InputError
 from otjax.version import __version__
 
@@ -16,7 +16,19 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (show.show, learn.learn, predict.predict):
+for command in (
+    show.show,
+    learn.learn,
+    predict.predict,
+    predict.inspect,
+    fit.fit,
+    fit.compare,
+    analyze.analyze,
+    analyze.ercs,
+    analyze.typology,
+    convert.convert,
+    sweep.sweep,
+):
     app.command()(command)
 
 
@@ -44,7 +56,11 @@ def main(arguments: list[str] | None = None) -> None:
         output.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     with warnings.catch_warnings():
         warnings.simplefilter("default", DataWarning)
-        warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
+        warnings.showwarning = lambda message, *_, **__: print(
+            f"Warning: {message}", file=sys.stderr
+        )
+        # Counts of rankings can have thousands of digits.
+        sys.set_int_max_str_digits(20_000)
         try:
             app(arguments, prog_name="otjax")
         except InputError as error:

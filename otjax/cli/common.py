@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import json
-import math
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from otjax.cli.outputs import Outputs as Outputs
 from otjax.errors import InputError
 
 if TYPE_CHECKING:
@@ -28,7 +27,9 @@ Frequencies = Annotated[
 ]
 APriori = Annotated[
     list[str] | None,
-    typer.Option(metavar="RANKING", help="'A >> B >> C', or an OTSoft a priori file. May be repeated."),
+    typer.Option(
+        metavar="RANKING", help="'A >> B >> C', or an OTSoft a priori file. May be repeated."
+    ),
 ]
 Lexicon = Annotated[
     Path | None, typer.Option(metavar="FILE", help="The Suite's file of possible underlying forms.")
@@ -36,19 +37,55 @@ Lexicon = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace existing output files.")]
+Inputs = Annotated[
+    list[str] | None,
+    typer.Option("--input", metavar="LABEL", help="Use only this input. May be repeated."),
+]
+Without = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="Leave out this constraint or input. May be repeated."),
+]
+Plot = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Save a figure as .png, .pdf or .svg.")
+]
+Report = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Save a self-contained .html report.")
+]
+Table = Annotated[Path | None, typer.Option(metavar="FILE", help="Save the main table as .csv.")]
 
 
-def open_data(source: str, frequencies: Path | None, a_priori: list[str] | None = None, lexicon: Path | None = None) -> Data:
+def open_data(
+    source: str,
+    frequencies: Path | None,
+    a_priori: list[str] | None = None,
+    lexicon: Path | None = None,
+    inputs: list[str] | None = None,
+    without: list[str] | None = None,
+) -> Data:
     """Set JAX up for a command, and load its data."""
     use_compilation_cache()
     from otjax.datasets import load
     from otjax.formats.a_priori import read_a_priori
+    from otjax.tableaux.rankings import parse_names
 
     data = load(source, frequencies, lexicon=lexicon)
     for entry in a_priori or []:
         inline = ">>" in entry or "≫" in entry
         data = data.with_a_priori(entry) if inline else read_a_priori(Path(entry), data)
-    return data
+    if without:
+        dropped = [
+            name
+            for name in without
+            if name in data.tableaux.inputs and name not in data.constraints
+        ]
+        names = [
+            name
+            for entry in without
+            if entry not in dropped
+            for name in parse_names(entry, data.tableaux)
+        ]
+        data = data.without(dropped, names)
+    return data.only(inputs) if inputs else data
 
 
 def use_compilation_cache() -> None:
@@ -85,45 +122,3 @@ def by_constraint(name: str, listing: str | None) -> Any:
     if pending:
         raise InputError(f"{name}: '{pending[:-1]}' is not of the form constraint=number.")
     return named
-
-
-def print_json(content: Any) -> None:
-    try:
-        print(json.dumps(content, ensure_ascii=False, allow_nan=False))
-    except ValueError:
-        print(json.dumps(_finite(content), ensure_ascii=False))
-
-
-def _finite(content: Any) -> Any:
-    """JSON has no infinities, so they become null."""
-    if isinstance(content, dict):
-        return {key: _finite(value) for key, value in content.items()}
-    if isinstance(content, list):
-        return [_finite(value) for value in content]
-    return None if isinstance(content, float) and not math.isfinite(content) else content
-
-
-def show(result: Any, as_json: bool) -> None:
-    if as_json:
-        print_json(result.to_json())
-    else:
-        print(result)
-
-
-def check_outputs(force: bool, *paths: Path | None, plot: Path | None = None) -> None:
-    """Refuse unusable output files before any work is done."""
-    from otjax.formats.files import check_free
-
-    if plot:
-        from otjax.report.figures import figure_format
-
-        figure_format(plot)
-    for path in filter(None, (*paths, plot)):
-        check_free(path, force)
-
-
-def save_figure(figure: Any, path: Path, force: bool) -> None:
-    from otjax.formats.files import write_files
-    from otjax.report.figures import figure_bytes, figure_format
-
-    write_files({path: figure_bytes(figure, figure_format(path))}, force)

@@ -1,4 +1,4 @@
-"""`otjax predict`"""
+"""`otjax predict` and `otjax inspect`"""
 
 from __future__ import annotations
 
@@ -14,13 +14,20 @@ if TYPE_CHECKING:
     from otjax.grammars import Grammar
     from otjax.tableaux.data import Data
 
-Model = Annotated[str | None, Option(help="stochastic-ot (default), plackett-luce, noisy-hg or maxent.")]
+Model = Annotated[
+    str | None, Option(help="stochastic-ot (default), plackett-luce, noisy-hg or maxent.")
+]
 Values = Annotated[str | None, Option(help="100,98.5,… in constraint order, or Max=100,Dep=98.5.")]
 GrammarFile = Annotated[
     Path | None,
-    Option(metavar="FILE", help="A saved result, the JSON of learn or fit, or a Praat OTGrammar."),
+    Option(
+        metavar="FILE",
+        help="A saved result or study, the JSON of learn or fit, or a Praat OTGrammar.",
+    ),
 ]
-WhichLearner = Annotated[str | None, Option(help="Whose grammar, if the file has several learners.")]
+WhichLearner = Annotated[
+    str | None, Option(help="Whose grammar, if the file has several learners.")
+]
 WhichRun = Annotated[int, Option(help="Which run's grammar, counting from 0.")]
 Noise = Annotated[float | None, Option(help="Evaluation noise, as a standard deviation.")]
 
@@ -35,27 +42,55 @@ def predict(
     run: WhichRun = 0,
     noise: Noise = None,
     temperature: Annotated[float, Option(help="Divides the values before predicting.")] = 1.0,
-    samples: Annotated[int, Option(help="Evaluations an input, where no exact value exists.")] = 100_000,
+    samples: Annotated[
+        int, Option(help="Evaluations an input, where no exact value exists.")
+    ] = 100_000,
     seed: common.Seed = 0,
+    lexicon: common.Lexicon = None,
+    input: common.Inputs = None,
+    plot: common.Plot = None,
+    table: common.Table = None,
+    force: common.Force = False,
     json: common.Json = False,
 ) -> None:
     """Print the probabilities that a grammar gives the outputs."""
-    loaded = common.open_data(source, data)
-    from otjax.report.page import Page
-    from otjax.report.predictions import prediction_table
+    outputs = common.Outputs(json, force, plot, table=table)
+    loaded = common.open_data(source, data, lexicon=lexicon, inputs=input)
     from otjax.run.prediction import predictions
-    from otjax.run.tables import records
 
     chosen = chosen_grammar(loaded, model, values, grammar, learner, run, noise)
-    columns = predictions(chosen, loaded, samples, seed, temperature)
-    if json:
-        common.print_json({"predictions": records(columns)})
-        return
-    note = None
-    if "standard_error" in columns:
-        note = f"Sampled {samples:,} times an input: standard errors reach {columns['standard_error'].max():.2g}."
-    table = prediction_table(loaded, {"predicted": columns["predicted"]}, "", most=10**9)
-    print(Page(table, note))
+    outputs.deliver(predictions(chosen, loaded, samples, seed, temperature))
+
+
+def inspect(
+    source: common.Source,
+    data: common.Frequencies = None,
+    model: Model = None,
+    values: Values = None,
+    grammar: GrammarFile = None,
+    learner: WhichLearner = None,
+    run: WhichRun = 0,
+    noise: Noise = None,
+    seed: common.Seed = 0,
+    lexicon: common.Lexicon = None,
+    plot: common.Plot = None,
+    table: common.Table = None,
+    force: common.Force = False,
+    json: common.Json = False,
+) -> None:
+    """Show a grammar's mistakes, parses and lexicon.
+
+    --plot draws a heat map of its pairwise probabilities.
+    """
+    outputs = common.Outputs(json, force, plot, table=table)
+    loaded = common.open_data(source, data, lexicon=lexicon)
+    from otjax.analysis.inspection import inspect
+
+    outputs.deliver(
+        inspect(
+            chosen_grammar(loaded, model, values, grammar, learner, run, noise), loaded, seed=seed
+        )
+    )
 
 
 def chosen_grammar(
@@ -75,7 +110,11 @@ def chosen_grammar(
     if file:
         return checked(grammar_files.read_grammar(file, data, learner, run, model, noise), data)
     if values:
-        kept = {name: data.protocol[name] for name in ("model", "clipped", "refused") if name in data.protocol}
+        kept = {
+            name: data.protocol[name]
+            for name in ("model", "clipped", "refused")
+            if name in data.protocol
+        }
         record = {**kept, "values": common.by_constraint("--values", values)}
     else:
         record = grammar_files.own_record(data)

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from otjax.cli import common, predict
+from otjax.cli.outputs import print_json
 from otjax.errors import InputError
 
 _MOST_INPUTS, _MOST_CANDIDATES = 30, 12
@@ -35,24 +36,23 @@ def show(
         heading += f". The frequencies shown are those of {loaded.name}:{loaded.languages[0]}."
         loaded = loaded.select(loaded.languages[0])
     if json:
-        common.print_json(loaded.to_json())
+        print_json((loaded.only(input) if input else loaded).to_json())
         return
     from otjax.report.document import document
     from otjax.report.page import Page
     from otjax.report.tableaux import draw
-    from otjax.tableaux.rankings import parse_strata
 
-    under: object = None
-    if ranking:
-        if values or grammar:
-            raise InputError("Give --ranking or a grammar, not both.")
-        under = parse_strata(ranking, loaded.tableaux)
-    elif values or grammar or model:
-        under = predict.chosen_grammar(loaded, model, values, grammar, learner, run, noise)
+    if ranking and (values or grammar):
+        raise InputError("Give --ranking or a grammar, not both.")
+    chosen = (
+        predict.chosen_grammar(loaded, model, values, grammar, learner, run, noise)
+        if values or grammar or model
+        else None
+    )
     whole = everything or html or latex
     drawing = draw(
         loaded,
-        under,  # type: ignore[arg-type]
+        ranking or chosen,
         inputs=input,
         most_inputs=None if whole else _MOST_INPUTS,
         most_candidates=None if whole or input else _MOST_CANDIDATES,

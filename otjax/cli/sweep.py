@@ -12,9 +12,19 @@ from otjax.errors import InputError
 
 
 def sweep(
-    file: Annotated[Path, Argument(metavar="STUDY", help="A TOML file of data, learners and a grid.")],
-    out: Annotated[Path | None, Option(metavar="DIR", help="Save runs here, and resume from here. Default: beside STUDY, under its name.")] = None,
-    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on a Dask cluster.")] = None,
+    file: Annotated[
+        Path, Argument(metavar="STUDY", help="A TOML file of data, learners and a grid.")
+    ],
+    out: Annotated[
+        Path | None,
+        Option(
+            metavar="DIR",
+            help="Save runs here, and resume from here. Default: beside STUDY, as NAME-runs.",
+        ),
+    ] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on a Dask cluster.")
+    ] = None,
     plot: common.Plot = None,
     report: common.Report = None,
     force: common.Force = False,
@@ -24,23 +34,28 @@ def sweep(
 
     Runs are saved as they finish. If the study is interrupted, the same command resumes it.
     """
+    outputs = common.Outputs(json, force, plot, report)
     common.use_compilation_cache()
     from otjax.studies import files, sweeps
 
-    common.check_outputs(force, plot=plot, report=report)
     arguments = files.read_study(file)
     folder = arguments["out"] = out or arguments.get("out") or file.with_name(f"{file.stem}-runs")
     try:
         with _client(scheduler) as client:
             study = sweeps.sweep(**arguments, client=client)
     except KeyboardInterrupt:
-        print(f"Stopped. Finished runs are in {folder}, and the same command resumes.", file=sys.stderr)
+        print(
+            f"Stopped. Finished runs are in {folder}, and the same command resumes.",
+            file=sys.stderr,
+        )
         sys.exit(130)
-    common.show(study, json)
+    outputs.show(study)
     if study.unsaved:
-        raise InputError(f"{study.unsaved:,} runs could not be saved in {folder}. Make room, and run this again.")
+        raise InputError(
+            f"{study.unsaved:,} runs could not be saved in {folder}. Make room, and run this again."
+        )
     print(f"Saved in {folder}.", file=sys.stderr)
-    common.save_extras(study, plot, report, force)
+    outputs.save(study)
 
 
 def _client(address: str | None) -> AbstractContextManager[Any]:
@@ -49,7 +64,9 @@ def _client(address: str | None) -> AbstractContextManager[Any]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError('--scheduler needs Dask. Install otjax with its extra: pip install ".[dask]"') from None
+        raise InputError(
+            '--scheduler needs Dask. Install otjax with its extra: pip install ".[dask]"'
+        ) from None
     try:
         return Client(address)
     except (OSError, ValueError) as error:

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from otjax.datasets.anttila import finnish
+from otjax.datasets.small import ilokano, pater2008
 from otjax.datasets.stress import metrical
 from otjax.datasets.tesar import paka
-from otjax.datasets.small import ilokano, pater2008
 from otjax.errors import InputError
 from otjax.formats.a_priori import read_a_priori
 from otjax.formats.lexicon import read_words
@@ -16,10 +16,22 @@ from otjax.tableaux.data import Data
 
 File = str | os.PathLike[str]
 
-BUNDLED: dict[str, Callable[[], Data]] = {"ilokano": ilokano, "finnish": finnish, "pater2008": pater2008, "paka": paka, "metrical": metrical}
+BUNDLED: dict[str, Callable[[], Data]] = {
+    "ilokano": ilokano,
+    "finnish": finnish,
+    "pater2008": pater2008,
+    "paka": paka,
+    "metrical": metrical,
+}
 
 
-def load(source: File, data: File | None = None, *, a_priori: File | None = None, lexicon: File | None = None) -> Data:
+def load(
+    source: File,
+    data: File | None = None,
+    *,
+    a_priori: File | None = None,
+    lexicon: File | None = None,
+) -> Data:
     """A file of tableaux in any known format, or a bundled name such as "ilokano".
 
     `data` is a second file with the frequencies, `a_priori` an OTSoft a priori file, and `lexicon`
@@ -28,7 +40,9 @@ def load(source: File, data: File | None = None, *, a_priori: File | None = None
     frequencies = None if data is None else read_distribution(Path(data).expanduser())
     if lexicon is not None:
         if frequencies is None:
-            raise InputError("A lexicon needs a distribution (--data) that lists each word's morphemes.")
+            raise InputError(
+                "A lexicon needs a distribution (--data) that lists each word's morphemes."
+            )
         return read_words(Path(lexicon).expanduser(), load(source, a_priori=a_priori), frequencies)
     path, (name, _, languages) = Path(source).expanduser(), str(source).partition(":")
     if name in BUNDLED and not os.path.isfile(path):

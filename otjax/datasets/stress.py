@@ -38,7 +38,9 @@ class Parse(NamedTuple):
 
     def labels(self) -> tuple[str, str]:
         """The full form, as in "(L1 H) L", and the overt form."""
-        syllables = [w + str(level or "") for w, level in zip(self.weights, self.stress, strict=True)]
+        syllables = [
+            w + str(level or "") for w, level in zip(self.weights, self.stress, strict=True)
+        ]
         overt = " ".join(syllables)
         for foot in self.feet:
             syllables[foot.first] = "(" + syllables[foot.first]
@@ -95,7 +97,9 @@ def tableaux(
     shapes = ["".join(word.split()) for word in ([words] if isinstance(words, str) else words)]
     for shape in shapes:
         if not 0 < len(shape) <= MAX_SYLLABLES or shape.strip("LH"):
-            raise InputError(f"A word is 1 to {MAX_SYLLABLES} syllables, each L or H, not '{shape}'.")
+            raise InputError(
+                f"A word is 1 to {MAX_SYLLABLES} syllables, each L or H, not '{shape}'."
+            )
     by_word = [list(parses(shape)) for shape in shapes]
     candidates = list(itertools.chain.from_iterable(by_word))
     labels = [parse.labels() for parse in candidates]

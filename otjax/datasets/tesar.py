@@ -62,7 +62,10 @@ def paka() -> Data:
     }
     words = [(f"r{root}", f"s{suffix}") for root in range(1, 5) for suffix in range(1, 5)]
     languages = {
-        name: [(words[tableaux.form_input[f]], tableaux.form_overts[f], 1.0) for f in data.observed_forms(at)]
+        name: [
+            (words[tableaux.form_input[f]], tableaux.form_overts[f], 1.0)
+            for f in data.observed_forms(at)
+        ]
         for at, name in enumerate(data.languages)
     }
     data.words = word_data(tableaux, morphemes, languages, "paka")
@@ -88,7 +91,9 @@ def _tableaux() -> Tableaux:
                 sum(old[1] != new[1] for old, new in both),
                 sum(old[0] != new[0] for old, new in both),
             ])  # fmt: skip
-    return Tableaux(list(_NAMES.values()), inputs, sizes, outputs, violations, abbreviations=list(_NAMES))
+    return Tableaux(
+        list(_NAMES.values()), inputs, sizes, outputs, violations, abbreviations=list(_NAMES)
+    )
 
 
 def _word(root: Syllable, suffix: Syllable) -> str:

@@ -44,14 +44,22 @@ def likelihood_ratio(smaller: Fit, larger: Fit) -> RatioTest:
 
 
 def _same_data(a: Fit, b: Fit) -> bool:
-    return a.data.tableaux.forms == b.data.tableaux.forms and np.array_equal(a.data.frequencies, b.data.frequencies)
+    return a.data.tableaux.forms == b.data.tableaux.forms and np.array_equal(
+        a.data.frequencies, b.data.frequencies
+    )
 
 
 def _nested(smaller: Fit, larger: Fit) -> bool:
-    if smaller.model != larger.model or not _same_data(smaller, larger) or not smaller.values.keys() < larger.values.keys():
+    if (
+        smaller.model != larger.model
+        or not _same_data(smaller, larger)
+        or not smaller.values.keys() < larger.values.keys()
+    ):
         return False
     columns = [larger.data.constraints.index(name) for name in smaller.values]
-    return np.array_equal(larger.data.tableaux.violations[:, columns], smaller.data.tableaux.violations)
+    return np.array_equal(
+        larger.data.tableaux.violations[:, columns], smaller.data.tableaux.violations
+    )
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,7 +74,10 @@ class Comparison(Shown):
         import pandas as pd
 
         names = ("parameters", "log_likelihood", "aic", "aicc", "bic", "converged")
-        frame = pd.DataFrame({"model": label, **{n: getattr(own, n) for n in names}} for label, own in self.fits.items())
+        frame = pd.DataFrame(
+            {"model": label, **{n: getattr(own, n) for n in names}}
+            for label, own in self.fits.items()
+        )
         frame.insert(4, "delta_aic", frame["aic"] - frame["aic"].min())
         if self.held_out:
             frame["held_out"] = frame["model"].map(self.held_out)
@@ -82,7 +93,10 @@ class Comparison(Shown):
         ]
 
     def to_json(self) -> dict[str, Any]:
-        rows = [{**row, "values": self.fits[row["model"]].values} for row in self.to_frame().to_dict("records")]
+        rows = [
+            {**row, "values": self.fits[row["model"]].values}
+            for row in self.to_frame().to_dict("records")
+        ]
         return {"models": rows, "tests": self.tests}
 
     def plot(self) -> Figure:
@@ -98,12 +112,28 @@ class Comparison(Shown):
         return comparison_page(self)
 
 
-def compare(fits: Sequence[Fit] | Mapping[str, Fit], *, folds: int | None = None, by: str = "token", seed: int = 0) -> Comparison:
+def compare(
+    fits: Sequence[Fit] | Mapping[str, Fit],
+    *,
+    folds: int | None = None,
+    by: str = "token",
+    seed: int = 0,
+) -> Comparison:
     """Set fits to the same data side by side. With `folds`, cross-validate each on the same folds."""
     if not isinstance(fits, Mapping):
         models = [own.model for own in fits]
-        fits = {own.model + f" {models[:at].count(own.model) + 1}" * (models.count(own.model) > 1): own for at, own in enumerate(fits)}
+        fits = {
+            own.model + f" {models[:at].count(own.model) + 1}" * (models.count(own.model) > 1): own
+            for at, own in enumerate(fits)
+        }
     if not fits or not all(_same_data(a, b) for a, b in itertools.pairwise(fits.values())):
         raise InputError("Only fits to the same forms and frequencies can be compared.")
-    held_out = {} if folds is None else {label: fold_scores(own.problem, folds, by, seed)[0]["held_out"] for label, own in fits.items()}
+    held_out = (
+        {}
+        if folds is None
+        else {
+            label: fold_scores(own.problem, folds, by, seed)[0]["held_out"]
+            for label, own in fits.items()
+        }
+    )
     return Comparison(dict(fits), held_out)

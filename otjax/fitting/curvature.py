@@ -49,17 +49,23 @@ def certainty(problem: Problem, fitted: Solutions) -> Certainty:
         growth = _growth(problem, values)
         relative = centring @ growth / problem.scale
         pushed = loose & (np.abs(growth) > 1e-3) & (np.abs(relative) > 0.2)
-        infinite = np.where(pushed & ((relative > 0) | (not problem.nonnegative)), np.sign(relative), 0).astype(int)
+        infinite = np.where(
+            pushed & ((relative > 0) | (not problem.nonnegative)), np.sign(relative), 0
+        ).astype(int)
     undetermined = (variances(flat) > _INVOLVED**2) & (infinite == 0)
     errors = np.sqrt(variances(covariance))
-    return Certainty(np.where(~loose & (errors > 0), errors, np.nan), undetermined, infinite, reference)
+    return Certainty(
+        np.where(~loose & (errors > 0), errors, np.nan), undetermined, infinite, reference
+    )
 
 
 def _growth(problem: Problem, values: np.ndarray) -> np.ndarray:
     """How the values move as a faint prior fades. Those that the data push on keep growing."""
     prior, faint = problem.prior, np.array([[3000], [30]]) * problem.tolerance / problem.scale
     fading = prior._replace(precision=np.where(prior.precision > 0, prior.precision, faint))
-    held, freer = problem.solve(np.tile(values, (2, 1)), problem.pool.frequencies[0], fading, min(problem.steps, 1000)).values
+    held, freer = problem.solve(
+        np.tile(values, (2, 1)), problem.pool.frequencies[0], fading, min(problem.steps, 1000)
+    ).values
     return freer - held
 
 
@@ -68,18 +74,26 @@ def _information(problem: Problem, values: np.ndarray, free: np.ndarray) -> np.n
     if not len(free):
         return np.zeros((0, 0))
     largest = np.maximum(problem.pool.structure.relative_violations.max(axis=0)[free], 1e-3)
-    step = problem.scale * (1e-2 if problem.grammar.ranked else (1e-4 if problem.exact else 3e-2) / largest)
+    step = problem.scale * (
+        1e-2 if problem.grammar.ranked else (1e-4 if problem.exact else 3e-2) / largest
+    )
     shifts = np.eye(len(values))[free] * np.reshape(step, (-1, 1))
     none = Prior(problem.prior.mean, 0 * problem.prior.precision, 0 * problem.prior.l1)
-    gradients = problem.solve(values + np.concatenate([shifts, -shifts]), problem.pool.frequencies[0], none, steps=1).gradient
+    gradients = problem.solve(
+        values + np.concatenate([shifts, -shifts]), problem.pool.frequencies[0], none, steps=1
+    ).gradient
     hessian = np.subtract(*np.split(gradients, 2))[:, free] / (2 * np.reshape(step, (-1, 1)))
     return (hessian + hessian.T) / 2
 
 
-def _split(hessian: np.ndarray, threshold: float, free: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+def _split(
+    hessian: np.ndarray, threshold: float, free: np.ndarray, count: int
+) -> tuple[np.ndarray, np.ndarray]:
     """The projection onto the flat directions, and the inverse within the others."""
     sizes, own = np.linalg.eigh(hessian)
     directions = np.zeros((count, len(free)))
     directions[free] = own
     flat = sizes < threshold
-    return directions[:, flat] @ directions[:, flat].T, directions[:, ~flat] / sizes[~flat] @ directions[:, ~flat].T
+    return directions[:, flat] @ directions[:, flat].T, directions[:, ~flat] / sizes[
+        ~flat
+    ] @ directions[:, ~flat].T

@@ -42,14 +42,20 @@ def fit(
     data.require_one_language()
     data.require_known_inputs("Fitting")
     own = data.own_model(named=model is not None)
-    grammar = valued_grammar(model or own.get("model", "maxent"), None, noise, own.get("clipped", False))
+    grammar = valued_grammar(
+        model or own.get("model", "maxent"), None, noise, own.get("clipped", False)
+    )
     if not isinstance(grammar, MaxEnt) and not np.asarray(grammar.noise) > 0:
         raise InputError("Fitting needs noise above 0: without it the likelihood has no slope.")
     if grammar.ranked and (l1 or nonnegative):
-        raise InputError(f"{grammar.model} has ranking values. L1 and a floor at 0 are for weights.")
+        raise InputError(
+            f"{grammar.model} has ranking values. L1 and a floor at 0 are for weights."
+        )
     if not 0 <= l1 < np.inf:
         raise InputError(f"The L1 penalty must be 0 or more, not {l1}.")
-    nonnegative = not grammar.ranked and own.get("nonnegative", True) if nonnegative is None else nonnegative
+    nonnegative = (
+        not grammar.ranked and own.get("nonnegative", True) if nonnegative is None else nonnegative
+    )
     centre = centre_of(grammar)
     prior = checked_prior(data, prior_mean, prior_sd, l1, centre)
     # With hidden structure, all weights at 0 may be a saddle.
@@ -58,7 +64,11 @@ def fit(
     grammar = dataclasses.replace(grammar, values=np.maximum(start, 0) if nonnegative else start)
     if restarts is None:
         restarts = 8 if data.tableaux.hidden else 4 if grammar.ranked else 1
-    counts = [whole_number("restarts", restarts, 1, 10_000), whole_number("steps", steps, 1, 10**8), whole_number("seed", seed, 0, 2**63 - 1)]
+    counts = [
+        whole_number("restarts", restarts, 1, 10_000),
+        whole_number("steps", steps, 1, 10**8),
+        whole_number("seed", seed, 0, 2**63 - 1),
+    ]
     problem = Problem(data, grammar, prior, nonnegative, *counts, optimiser)  # type: ignore[call-arg]
     if not problem.possible[problem.pool.observed_forms()].all():
         warn(
@@ -78,6 +88,8 @@ def checked_prior(data: Data, mean: Any, sd: Any, l1: float, centre: float) -> P
         raise InputError("A prior mean needs a standard deviation (--prior-sd) to go with it.")
     spread = data.tableaux.per_constraint(_NO_PRIOR if sd is None else sd, _NO_PRIOR)
     if not (spread >= 1e-6).all():
-        raise InputError(f"A prior's standard deviation must be at least 0.000001, not {spread.min():g}.")
+        raise InputError(
+            f"A prior's standard deviation must be at least 0.000001, not {spread.min():g}."
+        )
     means = data.tableaux.per_constraint(centre if mean is None else mean, centre)
     return Prior(means, np.where(spread < _NO_PRIOR, spread**-2, 0), np.asarray(l1, float))

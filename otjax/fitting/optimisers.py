@@ -57,9 +57,12 @@ def bounded_lbfgs(limits: Limits) -> optax.GradientTransformationExtraArgs:
         slope, before = (jnp.where(held, 0, point.gradient) for point in (here, search.base))
         moved = here.at - search.base.at
         # A pair without positive curvature would spoil the memory, so it is blanked.
-        curved = moved @ (slope - before) > 1e-12 * jnp.linalg.norm(moved) * jnp.linalg.norm(slope - before)
+        curved = moved @ (slope - before) > 1e-12 * jnp.linalg.norm(moved) * jnp.linalg.norm(
+            slope - before
+        )
         memory = search.memory._replace(
-            params=jnp.where(curved, search.base.at, here.at), updates=jnp.where(curved, before, slope)
+            params=jnp.where(curved, search.base.at, here.at),
+            updates=jnp.where(curved, before, slope),
         )
         ascent, memory = lbfgs.update(slope, memory, here.at)
         direction = jnp.where(held, 0, -ascent)
@@ -68,11 +71,16 @@ def bounded_lbfgs(limits: Limits) -> optax.GradientTransformationExtraArgs:
         direction = jnp.where(held, -1e-6, direction / length * jnp.minimum(wanted, limits.reach))
         return _Search(here, direction, jnp.ones_like(search.step), memory)
 
-    def update(gradient: Any, search: Any, params: Any = None, *, value: Any = None, **_: Any) -> tuple[Array, _Search]:
+    def update(
+        gradient: Any, search: Any, params: Any = None, *, value: Any = None, **_: Any
+    ) -> tuple[Array, _Search]:
         base = search.base
         promised = jnp.minimum(base.gradient @ (params - base.at), 0)
         accepted = value <= base.value + 1e-4 * promised + limits.slack
-        options = onwards(search, Point(params, value, gradient)), search._replace(step=search.step / 4)
+        options = (
+            onwards(search, Point(params, value, gradient)),
+            search._replace(step=search.step / 4),
+        )
         search = jax.tree.map(lambda a, b: jnp.where(accepted, a, b), *options)
         return search.base.at + search.step * search.direction - params, search
 
@@ -80,7 +88,10 @@ def bounded_lbfgs(limits: Limits) -> optax.GradientTransformationExtraArgs:
 
 
 def minimise(
-    objective: Callable[[Array], tuple[Array, Any]], start: Array, limits: Limits, optimiser: Any = None
+    objective: Callable[[Array], tuple[Array, Any]],
+    start: Array,
+    limits: Limits,
+    optimiser: Any = None,
 ) -> tuple[Point, Array, Array]:
     """The best point found, the number of evaluations, and whether the slope there is nil."""
     optimiser = optax.with_extra_args_support(optimiser or bounded_lbfgs(limits))
@@ -94,13 +105,25 @@ def minimise(
         at, state, best, least, count = loop
         (value, extra), gradient = evaluate(at)
         better = value <= least + limits.slack
-        best = jax.tree.map(lambda a, b: jnp.where(better, a, b), Point(at, value, gradient, extra), best)
+        best = jax.tree.map(
+            lambda a, b: jnp.where(better, a, b), Point(at, value, gradient, extra), best
+        )
         updates, state = optimiser.update(
             gradient, state, at, value=value, grad=gradient, value_fn=lambda at: objective(at)[0]
         )
-        return jnp.maximum(at + updates, limits.lower), state, best, jnp.fmin(least, value), count + 1
+        return (
+            jnp.maximum(at + updates, limits.lower),
+            state,
+            best,
+            jnp.fmin(least, value),
+            count + 1,
+        )
 
-    (value, extra), gradient = jax.tree.map(lambda s: jnp.full(s.shape, jnp.inf, s.dtype), jax.eval_shape(evaluate, start))
+    (value, extra), gradient = jax.tree.map(
+        lambda s: jnp.full(s.shape, jnp.inf, s.dtype), jax.eval_shape(evaluate, start)
+    )
     loop = (start, optimiser.init(start), Point(start, value, gradient, extra), value, jnp.int32(0))
-    *_, best, _, count = lax.while_loop(lambda loop: (loop[4] < limits.steps) & ~level(loop[2]), step, loop)
+    *_, best, _, count = lax.while_loop(
+        lambda loop: (loop[4] < limits.steps) & ~level(loop[2]), step, loop
+    )
     return best, count, level(best)

@@ -44,7 +44,14 @@ class Solutions(NamedTuple):
 
 
 def _solve(
-    block: Block, count: Array, grammar: ValuedGrammar, corpus: Corpus, limits: Limits, gap: float, optimiser: Any, in_turn: bool
+    block: Block,
+    count: Array,
+    grammar: ValuedGrammar,
+    corpus: Corpus,
+    limits: Limits,
+    gap: float,
+    optimiser: Any,
+    in_turn: bool,
 ) -> Solutions:
     size = corpus.n_constraints
 
@@ -62,11 +69,15 @@ def _solve(
             loss += prior.precision @ (values - prior.mean) ** 2 / 2 + prior.l1 * at.sum()
             if corpus.a_priori is not None:
                 short = jnp.maximum(corpus.a_priori * gap - (values[:, None] - values), 0)
-                loss += _STIFFNESS * counts.sum() * jnp.where(corpus.a_priori > 0, short**2, 0).sum()
+                loss += (
+                    _STIFFNESS * counts.sum() * jnp.where(corpus.a_priori > 0, short**2, 0).sum()
+                )
             return loss, logs
 
         best, evaluations, converged = minimise(objective, run.state, limits, optimiser)
-        return Solutions(values_of(best.at), best.value, best.gradient[:size], best.extra, evaluations, converged)  # type: ignore[arg-type]
+        return Solutions(
+            values_of(best.at), best.value, best.gradient[:size], best.extra, evaluations, converged
+        )  # type: ignore[arg-type]
 
     return each_run(one, block, count, in_turn)
 
@@ -81,7 +92,15 @@ class Problem:
     """
 
     def __init__(
-        self, data: Data, grammar: ValuedGrammar, prior: Prior, nonnegative: bool, restarts: int, steps: int, seed: int, optimiser: Any
+        self,
+        data: Data,
+        grammar: ValuedGrammar,
+        prior: Prior,
+        nonnegative: bool,
+        restarts: int,
+        steps: int,
+        seed: int,
+        optimiser: Any,
     ) -> None:
         self.data, self.grammar, self.prior, self.nonnegative = data, grammar, prior, nonnegative
         self.restarts, self.steps, self.seed, self.optimiser = restarts, steps, seed, optimiser
@@ -91,31 +110,44 @@ class Problem:
         # The size of a change in values that matters.
         self.scale = 1.0 if isinstance(grammar, MaxEnt) else float(np.asarray(grammar.noise))
         tokens, quadrature = float(data.frequencies.sum()), type(grammar) is StochasticOT
-        self.tolerance = max(1e-6 * min(tokens, 1), tokens * (3e-8 if quadrature else 1e-11)) / self.scale
+        self.tolerance = (
+            max(1e-6 * min(tokens, 1), tokens * (3e-8 if quadrature else 1e-11)) / self.scale
+        )
         self.slack = tokens * (1e-7 if quadrature else 1e-13)
         self.possible = np.ones(len(self.pool.tableaux.forms), bool)
         if grammar.ranked:
-            self.possible = np.bincount(self.pool.tableaux.candidate_form, self.pool.structure.possible_winners) > 0
+            self.possible = (
+                np.bincount(self.pool.tableaux.candidate_form, self.pool.structure.possible_winners)
+                > 0
+            )
 
     def pooled(self, frequencies: np.ndarray) -> np.ndarray:
         """Frequencies of the data's forms as those of the pool's."""
         kept = self.forms >= 0
         return np.bincount(self.forms[kept], frequencies[kept], len(self.possible))
 
-    def solve(self, starts: np.ndarray, counts: np.ndarray, prior: Prior, steps: int | None = None) -> Solutions:
+    def solve(
+        self, starts: np.ndarray, counts: np.ndarray, prior: Prior, steps: int | None = None
+    ) -> Solutions:
         """A fit for each row of `starts`. The counts and the prior have a row each, or just one."""
         size, split = len(starts), bool(np.any(self.prior.l1)) and not self.nonnegative
         if split:
             starts = np.concatenate([np.maximum(starts, 0), np.maximum(-starts, 0)], axis=1)
         lower = 0.0 if self.nonnegative or split else -np.inf
-        limits = Limits(lower, np.int32(steps or self.steps), self.tolerance, self.slack, 4 * self.scale)
+        limits = Limits(
+            lower, np.int32(steps or self.steps), self.tolerance, self.slack, 4 * self.scale
+        )
         like = {"counts": self.possible, "prior": self.prior}
         settings = jax.tree.map(
             lambda own, one: np.broadcast_to(np.asarray(own, float), (size, *np.shape(one))),
             {"counts": counts * self.possible, "prior": prior},
             like,
         )
-        heavy = type(self.grammar) is StochasticOT or isinstance(self.grammar, NoisyHG) and not self.exact
+        heavy = (
+            type(self.grammar) is StochasticOT
+            or isinstance(self.grammar, NoisyHG)
+            and not self.exact
+        )
         in_turn = heavy or len(self.pool.tableaux.outputs) > _VMAPPED_CANDIDATES
         gap = 10 * self.scale if self.grammar.ranked else 0.0
         block = Block(starts, np.zeros(size, np.int32), np.zeros((size, 2), np.uint32), settings)
@@ -127,14 +159,20 @@ class Problem:
         first = np.asarray(self.grammar.values)
         found = self.solve(np.tile(first, (len(counts), 1)), counts, prior)
         # No restart can improve on a fit that matches the frequencies.
-        rows = np.flatnonzero(found.loss > self.least_loss(counts) + 1e-3 * np.minimum(counts.sum(axis=1), 1))
+        rows = np.flatnonzero(
+            found.loss > self.least_loss(counts) + 1e-3 * np.minimum(counts.sum(axis=1), 1)
+        )
         if self.restarts == 1 or not len(rows):
             return found
-        others = first + np.random.default_rng(self.seed).uniform(0, 5 * self.scale, (self.restarts - 1, len(first)))
+        others = first + np.random.default_rng(self.seed).uniform(
+            0, 5 * self.scale, (self.restarts - 1, len(first))
+        )
         if self.grammar.ranked:
             others += first.mean() - others.mean(axis=1, keepdims=True)
         row = np.repeat(rows, len(others))
-        again = self.solve(np.tile(others, (len(rows), 1)), counts[row], jax.tree.map(lambda own: own[row], prior))
+        again = self.solve(
+            np.tile(others, (len(rows), 1)), counts[row], jax.tree.map(lambda own: own[row], prior)
+        )
         for at, own in enumerate(row):
             if again.loss[at] < found.loss[own] - 100 * max(self.tolerance, self.slack):
                 for held, new in zip(found, again, strict=True):
@@ -145,7 +183,9 @@ class Problem:
         """Minus the log-likelihood of each row of counts under its own proportions."""
         from scipy.special import xlogy
 
-        totals = np.stack([np.bincount(self.pool.tableaux.form_input, own) for own in counts * self.possible])
+        totals = np.stack(
+            [np.bincount(self.pool.tableaux.form_input, own) for own in counts * self.possible]
+        )
         return xlogy(totals, totals).sum(axis=1) - xlogy(counts * self.possible, counts).sum(axis=1)
 
     @property

@@ -37,7 +37,9 @@ class Bootstrap(Shown):
     def to_frame(self) -> pd.DataFrame:
         """A row for each constraint, with the replicates' spread and 95% percentile interval."""
         low, high = np.percentile(self.values, [2.5, 97.5], axis=0)
-        return self.fit.to_frame().assign(standard_error=self.values.std(axis=0, ddof=1), low=low, high=high)
+        return self.fit.to_frame().assign(
+            standard_error=self.values.std(axis=0, ddof=1), low=low, high=high
+        )
 
     def page(self) -> Page:
         from otjax.report.fitting import bootstrap_page
@@ -59,12 +61,16 @@ def bootstrap(fitted: Fit, replicates: int, by: str, seed: int) -> Bootstrap:
 
     values, converged = [], []
     for rows in np.array_split(np.arange(replicates), -(-replicates // problem.fits_at_once)):
-        found = problem.solve(np.tile(fitted.solution.values, (len(rows), 1)), resampled(len(rows)), problem.prior)
+        found = problem.solve(
+            np.tile(fitted.solution.values, (len(rows), 1)), resampled(len(rows)), problem.prior
+        )
         values.append(found.values)
         converged.append(found.converged)
     table = np.concatenate(values)
     if fitted.grammar.ranked:
-        table -= (table - fitted.solution.values)[:, fitted.certainty.reference].mean(axis=1, keepdims=True)
+        table -= (table - fitted.solution.values)[:, fitted.certainty.reference].mean(
+            axis=1, keepdims=True
+        )
     return Bootstrap(fitted, by, table, np.concatenate(converged))
 
 
@@ -84,29 +90,51 @@ def cross_validate(
     `prior_sd` and `prior_mean` each list the values to try. `options` are those of `fit`. In the
     result, `held_out` is the sum over the folds, and `training` the mean.
     """
+    means, sds = (
+        list(own) if isinstance(own, Sequence | np.ndarray) else [own]
+        for own in (prior_mean, prior_sd)
+    )
+    if not means or not sds:
+        raise InputError("The grid of priors is empty.")
+    problem = fit(data, model, prior_sd=sds[0], prior_mean=means[0], seed=seed, **options).problem
+    return grid_scores(problem, folds, by, seed, means, sds)
+
+
+def grid_scores(
+    problem: Problem, folds: int, by: str, seed: int, means: Sequence[Any], sds: Sequence[Any]
+) -> pd.DataFrame:
     import pandas as pd
 
-    grid = list(itertools.product(*(own if np.ndim(own) else [own] for own in (prior_mean, prior_sd))))  # type: ignore[arg-type]
-    if not grid:
-        raise InputError("The grid of priors is empty.")
-    problem = fit(data, model, prior_sd=grid[0][1], prior_mean=grid[0][0], seed=seed, **options).problem
+    grid = list(itertools.product(means, sds))
     return pd.DataFrame(
         {"prior_mean": mean, "prior_sd": sd, **scores}
-        for (mean, sd), scores in zip(grid, fold_scores(problem, folds, by, seed, grid), strict=True)
+        for (mean, sd), scores in zip(
+            grid, fold_scores(problem, folds, by, seed, grid), strict=True
+        )
     )
 
 
-def fold_scores(problem: Problem, folds: int, by: str, seed: int, grid: Sequence[tuple[Any, Any]] = ()) -> list[dict[str, float]]:
+def fold_scores(
+    problem: Problem, folds: int, by: str, seed: int, grid: Sequence[tuple[Any, Any]] = ()
+) -> list[dict[str, float]]:
     """Scores for each (mean, sd) of a grid, or else for the problem's own prior."""
     held = np.stack([problem.pooled(own) for own in _folds(problem.data, folds, by, seed)])
     training = np.maximum(problem.pool.frequencies[0] - held, 0)
-    priors = [checked_prior(problem.data, *own, float(problem.prior.l1), centre_of(problem.grammar)) for own in grid] or [problem.prior]
+    priors = [
+        checked_prior(problem.data, *own, float(problem.prior.l1), centre_of(problem.grammar))
+        for own in grid
+    ] or [problem.prior]
     stacked = jax.tree.map(lambda *own: np.repeat(np.stack(own), len(held), axis=0), *priors)
     found = problem.best(np.tile(training, (len(priors), 1)), stacked)
     if not found.converged.all():
-        warn(f"{np.sum(~found.converged)} of the {len(found.loss)} fits to the folds did not converge.")
+        warn(
+            f"{np.sum(~found.converged)} of the {len(found.loss)} fits to the folds did not converge."
+        )
     return [
-        {"training": log_likelihoods(training, logs).mean(), "held_out": log_likelihoods(held, logs).sum()}
+        {
+            "training": log_likelihoods(training, logs).mean(),
+            "held_out": log_likelihoods(held, logs).sum(),
+        }
         for logs in np.split(found.logs, len(priors))
     ]
 
@@ -120,7 +148,10 @@ def _folds(data: Data, folds: int, by: str, seed: int) -> list[np.ndarray]:
         raise InputError(f"Cross-validation by {by} needs at least two {by}s.")
     folds = whole_number(f"With {units:,} {by}s, folds", folds, 2, min(units, 10_000))
     if by == "type":
-        return [counts * np.isin(data.tableaux.form_input, own) for own in np.array_split(random.permutation(types), folds)]
+        return [
+            counts * np.isin(data.tableaux.form_input, own)
+            for own in np.array_split(random.permutation(types), folds)
+        ]
     left, dealt = counts.astype(np.int64), []
     for remaining in range(folds, 0, -1):
         dealt.append(random.multivariate_hypergeometric(left, left.sum() // remaining))

@@ -36,7 +36,9 @@ class Fit(Shown):
         values: Any = solution.values
         self.grammar: ValuedGrammar = dataclasses.replace(problem.grammar, values=values)
         self.model: str = self.grammar.model
-        self.values: dict[str, float] = dict(zip(self.data.constraints, values.tolist(), strict=True))
+        self.values: dict[str, float] = dict(
+            zip(self.data.constraints, values.tolist(), strict=True)
+        )
         self.log_likelihood = float(log_likelihoods(problem.pool.frequencies[0], solution.logs))
         self.converged = bool(solution.converged)
         self.tokens = float(self.data.frequencies.sum())
@@ -51,7 +53,11 @@ class Fit(Shown):
     def aicc(self) -> float:
         """Not defined unless the tokens outnumber the parameters by more than one."""
         spare = self.tokens - self.parameters - 1
-        return self.aic + 2 * self.parameters * (self.parameters + 1) / spare if spare > 0 else math.nan
+        return (
+            self.aic + 2 * self.parameters * (self.parameters + 1) / spare
+            if spare > 0
+            else math.nan
+        )
 
     @property
     def bic(self) -> float:
@@ -70,7 +76,9 @@ class Fit(Shown):
     @property
     def standard_errors(self) -> dict[str, float]:
         """From the curvature at the optimum. NaN for a weight held at 0 or a value left open."""
-        return dict(zip(self.data.constraints, self.certainty.standard_errors.tolist(), strict=True))
+        return dict(
+            zip(self.data.constraints, self.certainty.standard_errors.tolist(), strict=True)
+        )
 
     @property
     def undetermined(self) -> list[str]:
@@ -87,14 +95,20 @@ class Fit(Shown):
         """The columns of `predict()`."""
         forms = self.problem.forms
         if not self.problem.exact or forms.min() < 0:
-            return prediction.predictions(self.grammar, self.data, seed=self.problem.seed)[0]
+            return prediction.predictions(self.grammar, self.data, seed=self.problem.seed).columns
         predicted = np.exp(self.solution.logs[forms])
-        return tables.prediction_columns(self.data, np.arange(len(forms)), self.data.observed[0], predicted, None)
+        return tables.prediction_columns(
+            self.data, np.arange(len(forms)), self.data.observed[0], predicted, None
+        )
 
     def predict(self, data: Data | None = None, temperature: float = 1.0) -> pd.DataFrame:
         """Predictions for the fitted data or for test items, whose constraints match by name."""
         values: Any = self.values
-        return prediction.predict(dataclasses.replace(self.grammar, values=values), data or self.data, temperature=temperature)
+        return prediction.predict(
+            dataclasses.replace(self.grammar, values=values),
+            data or self.data,
+            temperature=temperature,
+        )
 
     def bootstrap(self, replicates: int = 1000, by: str = "token", seed: int = 0) -> Bootstrap:
         """Refit, with the same prior, to data resampled by "token" or by "type" (input)."""
@@ -108,7 +122,12 @@ class Fit(Shown):
 
         values, errors = self.solution.values, self.certainty.standard_errors
         low = np.maximum(values - Z95 * errors, 0 if self.problem.nonnegative else -np.inf)
-        columns = {"value": values, "standard_error": errors, "low": low, "high": values + Z95 * errors}
+        columns = {
+            "value": values,
+            "standard_error": errors,
+            "low": low,
+            "high": values + Z95 * errors,
+        }
         return pd.DataFrame({"constraint": self.data.constraints, **columns})
 
     @property
@@ -120,7 +139,9 @@ class Fit(Shown):
             "fingerprint": self.data.fingerprint(),
             "a_priori": [list(pair) for pair in self.data.a_priori],
             "prior_mean": prior.mean.tolist() if has.any() else None,
-            "prior_sd": [p**-0.5 if p else None for p in prior.precision.tolist()] if has.any() else None,
+            "prior_sd": [p**-0.5 if p else None for p in prior.precision.tolist()]
+            if has.any()
+            else None,
             "l1": float(prior.l1),
             **{name: getattr(problem, name) for name in ("nonnegative", "restarts", "seed")},
             "optimiser": "custom" if problem.optimiser else "L-BFGS",

@@ -19,7 +19,9 @@ def read_a_priori(path: Path, data: Data) -> Data:
     for row in range(1, len(sheet.rows)):
         name, *marks = sheet.cells(row)
         if len(marks) > len(columns):
-            raise sheet.error(row, f"column {len(marks) + 1} has a mark but no constraint above it.")
+            raise sheet.error(
+                row, f"column {len(marks) + 1} has a mark but no constraint above it."
+            )
         higher = sheet.constraint(row, name, data.tableaux)
         marked = zip(columns, marks, strict=False)
         pairs += [(higher, lower) for lower, mark in marked if mark.lower() not in _NO_MARK]

@@ -11,7 +11,9 @@ from otjax.formats.sheets import read_sheet
 from otjax.tableaux.data import Data
 
 
-def read_bias(file: str | os.PathLike[str], data: Data, spread: str | None) -> dict[str, dict[str, float]]:
+def read_bias(
+    file: str | os.PathLike[str], data: Data, spread: str | None
+) -> dict[str, dict[str, float]]:
     """`prior_mean` and `prior_sd` for `fit`. `spread` says what the third column is: "sd", as in
     maxent.ot, or "variance", as in the MaxEnt Grammar Tool and OTSoft.
     """
@@ -24,7 +26,14 @@ def read_bias(file: str | os.PathLike[str], data: Data, spread: str | None) -> d
     known = {*data.constraints, *data.tableaux.abbreviations}
     # A title or a header names no constraint, and holds no numbers.
     heads = (sheet.cells(row) for row in range(len(sheet.rows)))
-    first = next((row for row, cells in enumerate(heads) if cells[0] in known or any(c[:1].isdigit() for c in cells[1:])), 0)
+    first = next(
+        (
+            row
+            for row, cells in enumerate(heads)
+            if cells[0] in known or any(c[:1].isdigit() for c in cells[1:])
+        ),
+        0,
+    )
     rows, names = range(first, len(sheet.rows)), []
     for row in rows:
         cells = sheet.cells(row)
@@ -39,4 +48,7 @@ def read_bias(file: str | os.PathLike[str], data: Data, spread: str | None) -> d
     if absent := [name for name in data.constraints if name not in names]:
         raise InputError(f"{file} has no row for the constraint {absent[0]}.")
     sds = spreads if spread == "sd" else np.sqrt(spreads)
-    return {"prior_mean": dict(zip(names, means.tolist(), strict=True)), "prior_sd": dict(zip(names, sds.tolist(), strict=True))}
+    return {
+        "prior_mean": dict(zip(names, means.tolist(), strict=True)),
+        "prior_sd": dict(zip(names, sds.tolist(), strict=True)),
+    }

@@ -137,7 +137,9 @@ def _refuse_unnamed_columns(sheet: Sheet, layout: Layout) -> None:
         if gaps or len(cells) > end:
             for at in (*gaps, *range(end, len(cells))):
                 if at < len(cells) and cells[at].strip():
-                    cause = f"'{cells[at].strip()}' is in column {at + 1}, which no constraint heads."
+                    cause = (
+                        f"'{cells[at].strip()}' is in column {at + 1}, which no constraint heads."
+                    )
                     raise sheet.error(row, cause)
 
 
@@ -174,7 +176,9 @@ def _unnested(
     return [rows[at] for at in kept], flat, np.column_stack([frequencies, numbers[kept, 1:]])
 
 
-def _taken_once(sheet: Sheet, rows: Sequence[int], tableaux: Tableaux, given: np.ndarray) -> np.ndarray:
+def _taken_once(
+    sheet: Sheet, rows: Sequence[int], tableaux: Tableaux, given: np.ndarray
+) -> np.ndarray:
     """With a hidden column, each parse repeats the frequency of its overt form, or has none."""
     most = np.zeros(len(tableaux.forms))
     np.maximum.at(most, tableaux.candidate_form, given)

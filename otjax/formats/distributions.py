@@ -64,7 +64,7 @@ class Distribution:
 
 def canonical(label: str) -> str:
     """The same for labels that look the same, however their accents were typed."""
-    return unicodedata.normalize("NFC", label.strip())
+    return unicodedata.normalize("NFC", label.replace("\N{NO-BREAK SPACE}", " ").strip())
 
 
 def is_suite_distribution(text: str) -> bool:
@@ -90,7 +90,9 @@ def read_suite_distribution(text: str, source: str) -> Distribution:
         if "," in frequency or not is_number(frequency):
             raise at_line(source, number, f"the frequency '{frequency}' is not a number.")
         parts = tuple(re.findall(r"\d+", morphemes))
-        pairs.append(Pair(input.removeprefix('"').removesuffix('"'), overt, float(frequency), parts))
+        pairs.append(
+            Pair(input.removeprefix('"').removesuffix('"'), overt, float(frequency), parts)
+        )
         lines.append(number)
     if int(declared[1]) != len(pairs):
         cause = f"the file declares {declared[1]} pairs, but holds {len(pairs)}."

@@ -25,13 +25,17 @@ def read_words(path: Path, inputs: Data, distribution: Distribution) -> Data:
                 raise distribution.error(index, f"{path} has no morph {name}.")
     observed = [(pair.morphemes, pair.overt, pair.frequency) for pair in distribution.pairs]
     try:
-        return word_data(inputs.tableaux, morphemes, {"1": observed}, inputs.name).with_a_priori(inputs.a_priori)
+        return word_data(inputs.tableaux, morphemes, {"1": observed}, inputs.name).with_a_priori(
+            inputs.a_priori
+        )
     except InputError as error:
         raise InputError(f"{path} with {distribution.source}: {error}") from None
 
 
 def read_morphemes(path: Path) -> dict[str, Morpheme]:
-    lines = [(n, line.strip()) for n, line in enumerate(read_text(path).split("\n"), 1) if line.strip()]
+    lines = [
+        (n, line.strip()) for n, line in enumerate(read_text(path).split("\n"), 1) if line.strip()
+    ]
     if not (declared := _COUNT.fullmatch(lines[0][1])):
         raise at_line(str(path), lines[0][0], "expected a line such as '4 morphs'.")
     blocks: dict[str, tuple[int, dict[tuple[str, ...], str]]] = {}
@@ -47,15 +51,25 @@ def read_morphemes(path: Path) -> dict[str, Morpheme]:
                 raise at_line(str(path), number, f"'{forms[values]}' has the same features.")
             forms[values] = "" if form[1] == "_" else form[1]
         else:
-            raise at_line(str(path), number, "expected 'morph 1', or 'UR [1]: form' and features of 0 or 1.")
+            raise at_line(
+                str(path), number, "expected 'morph 1', or 'UR [1]: form' and features of 0 or 1."
+            )
     if int(declared[1]) != len(blocks):
-        raise at_line(str(path), lines[0][0], f"the file declares {declared[1]} morphs, but holds {len(blocks)}.")
+        raise at_line(
+            str(path),
+            lines[0][0],
+            f"the file declares {declared[1]} morphs, but holds {len(blocks)}.",
+        )
     morphemes = {}
     for name, (number, forms) in blocks.items():
         # A morpheme with one form has nothing to learn, whatever features it is given.
         count = len(next(iter(forms))) if len(forms) > 1 else 0
         if len(forms) != 2**count or len(set(map(len, forms))) > 1:
-            raise at_line(str(path), number, f"morph {name} needs one form for each combination of its features.")
+            raise at_line(
+                str(path),
+                number,
+                f"morph {name} needs one form for each combination of its features.",
+            )
         ordered = [forms[values] for values in sorted(forms, key=lambda values: values[::-1])]
         morphemes[name] = Morpheme([f"feature {j + 1}" for j in range(count)], ordered)
     return morphemes

@@ -46,6 +46,20 @@ def read_numbers(
     return values[coded]
 
 
+def written(numbers: np.ndarray) -> list:
+    """Nested lists of the same numbers, the whole ones without a decimal point."""
+
+    def form(number: float) -> int | float:
+        return int(number) if number.is_integer() else number
+
+    distinct, places = np.unique(numbers, return_inverse=True)
+    return (
+        np.array([form(number) for number in distinct.tolist()], object)[places]
+        .reshape(numbers.shape)
+        .tolist()
+    )
+
+
 def is_number(text: str) -> bool:
     return any(notation.fullmatch(text) for notation in _NOTATIONS.values())
 

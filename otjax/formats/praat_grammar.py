@@ -1,5 +1,6 @@
 """Praat's OTGrammar, which is also the Hidden Structure Suite's grammar file."""
 
+import re
 from array import array
 from typing import Any
 
@@ -11,6 +12,8 @@ from otjax.tableaux.data import Data
 from otjax.tableaux.labelled import Tableaux
 
 ARROW = r"\->"
+# The Suite strips these symbols from a candidate to get its overt form.
+_STRUCTURE = re.compile(r"^structure symbols:(.*)", re.MULTILINE)
 
 STRATEGIES: dict[str, dict[str, Any]] = {
     "OptimalityTheory": {"model": "stochastic-ot"},
@@ -59,10 +62,19 @@ def read_grammar(grammar: PraatObject, hidden: bool = True) -> Data:
 
     inputs, sizes, labels, violations = _tableaus(grammar, records[len(fields) + 1 :], len(names))
     grammar.check_count(last, tableaus, len(inputs), "tableaus")
+    if not inputs:
+        raise grammar.error(last, "the grammar has no tableaus.")
     halves = [label.partition(ARROW) if hidden else (label, "", "") for label in labels]
     overts = [overt.strip() if arrow else overt for overt, arrow, _ in halves]
     outputs = [full.strip() if arrow else overt for overt, arrow, full in halves]
-    protocol = {"initial": [own[0] for own in fields], **STRATEGIES.get(strategy or "", {})}
+    if symbols := _STRUCTURE.search(grammar.text, 0, records[len(fields) + 1].position):
+        for symbol in symbols[1].split():
+            overts = [overt.replace(symbol, "") for overt in overts]
+    inputs = [label.replace("\N{NO-BREAK SPACE}", " ") for label in inputs]
+    protocol: dict[str, Any] = {
+        "initial": [own[0] for own in fields],
+        **STRATEGIES.get(strategy or "", {}),
+    }
     rates = [own[2] for own in fields] if grammar.version == 2 else [1.0]
     refused = [
         *([f"the {strategy} strategy"] if strategy and strategy not in STRATEGIES else []),

@@ -45,7 +45,9 @@ class PraatObject:
         except ValueError:
             numbers = list(map(_real, words))
         if not math.isfinite(sum(numbers)):
-            word = next((w for w, n in zip(words, numbers, strict=True) if not math.isfinite(n)), words[0])
+            word = next(
+                (w for w, n in zip(words, numbers, strict=True) if not math.isfinite(n)), words[0]
+            )
             raise self.error(record, f"'{word[:40]}' is not a usable number.")
         return numbers
 

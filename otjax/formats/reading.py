@@ -6,6 +6,7 @@ from otjax.errors import InputError
 from otjax.formats import distributions
 from otjax.formats.columns import read_table
 from otjax.formats.distributions import Distribution
+from otjax.formats.erc_matrix import first_mark_column, read_ercs
 from otjax.formats.praat_grammar import ARROW, read_grammar
 from otjax.formats.praat_text import PraatObject, is_praat_text, read_objects
 from otjax.formats.sheets import Sheet, is_workbook, text_sheet, workbook_sheet
@@ -17,7 +18,15 @@ Part = Sheet | PraatObject | Distribution
 
 def read_data(path: Path, frequencies: Distribution | None = None) -> Data:
     """The tableaux in a file, with its own frequencies unless others are given."""
-    parts = _parts(path)
+    return data_in(parts_of(read_bytes(path), str(path)), str(path), frequencies)
+
+
+def read_distribution(path: Path) -> Distribution:
+    """The frequencies in a file that has no tableaux of its own."""
+    return distribution_in(parts_of(read_bytes(path), str(path)), str(path))
+
+
+def data_in(parts: list[Part], path: str, frequencies: Distribution | None) -> Data:
     tables = [part for part in parts if not isinstance(part, Distribution)]
     own = [part for part in parts if isinstance(part, Distribution)]
     if not tables:
@@ -29,7 +38,8 @@ def read_data(path: Path, frequencies: Distribution | None = None) -> Data:
         raise InputError(f"{path} holds several grammars or distributions. Save each on its own.")
     frequencies = frequencies or next(iter(own), None)
     if isinstance(tables[0], Sheet):
-        data = read_table(tables[0])
+        start = first_mark_column(tables[0])
+        data = read_table(tables[0]) if start is None else read_ercs(tables[0], start)
     else:
         # Pairs that name full forms leave nothing hidden.
         full = frequencies and any(ARROW in pair.overt for pair in frequencies.pairs)
@@ -37,9 +47,7 @@ def read_data(path: Path, frequencies: Distribution | None = None) -> Data:
     return data.with_frequencies(frequencies.frequencies(data.tableaux)) if frequencies else data
 
 
-def read_distribution(path: Path) -> Distribution:
-    """The frequencies in a file that has no tableaux of its own."""
-    parts = _parts(path)
+def distribution_in(parts: list[Part], path: str) -> Distribution:
     if isinstance(parts[0], Sheet):
         return distributions.read_table_distribution(parts[0])
     own = [part for part in parts if isinstance(part, Distribution)]
@@ -48,13 +56,12 @@ def read_distribution(path: Path) -> Distribution:
     return own[0]
 
 
-def _parts(path: Path) -> list[Part]:
-    raw, source = read_bytes(path), str(path)
+def parts_of(raw: bytes, source: str) -> list[Part]:
     if is_workbook(raw):
         return [workbook_sheet(raw, source)]
     if raw.startswith(b"ooBinaryFile"):
         raise InputError(
-            f"{path} is a binary Praat file. Open it in Praat, and choose Save > Save as text file."
+            f"{source} is a binary Praat file. Open it in Praat, and choose Save > Save as text file."
         )
     text = decode(raw, source)
     if not is_praat_text(text):
@@ -63,7 +70,7 @@ def _parts(path: Path) -> list[Part]:
         return [distributions.read_suite_distribution(text, source)]
     objects = read_objects(text, source)
     if not objects:
-        raise InputError(f"{path} is an empty Collection.")
+        raise InputError(f"{source} is an empty Collection.")
     return [
         one if one.kind == "OTGrammar" else distributions.read_praat_distribution(one)
         for one in objects

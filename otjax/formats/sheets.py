@@ -74,7 +74,9 @@ def _delimiter(text: str) -> str:
     """Labels and decimals hold commas far more often than semicolons, and those than tabs."""
     lines = [_QUOTED.sub("", line) for line in text[:200_000].split("\n")[:200] if line.strip()]
     lines = [line for line in lines if not _COMMENT.match(line)] or lines
-    share = {mark: sum(mark in line.strip(" ") for line in lines) / max(len(lines), 1) for mark in "\t;,"}
+    share = {
+        mark: sum(mark in line.strip(" ") for line in lines) / max(len(lines), 1) for mark in "\t;,"
+    }
     return next(mark for mark in share if share[mark] >= 0.75 * max(share.values()))
 
 
@@ -91,7 +93,10 @@ def workbook_sheet(raw: bytes, source: str) -> Sheet:
 
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
-        grids = (book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names)
+        grids = (
+            book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            for name in book.sheet_names
+        )
         grid = next((grid for grid in grids if grid and len(grid[0]) >= 3), None)
     except CalamineError as error:
         raise InputError(f"{source} cannot be read as a spreadsheet: {error}.") from None

@@ -16,11 +16,27 @@ MODELS: dict[str, type[ValuedGrammar]] = {
 }
 GRAMMARS: dict[str, type[Grammar]] = {**MODELS, SPO.model: SPO}
 
-__all__ = ["GRAMMARS", "MODELS", "SPO", "Grammar", "Lexicon", "MaxEnt", "NoisyHG", "PlackettLuce", "StochasticOT", "ValuedGrammar", "valued_grammar"]
+__all__ = [
+    "GRAMMARS",
+    "MODELS",
+    "SPO",
+    "Grammar",
+    "Lexicon",
+    "MaxEnt",
+    "NoisyHG",
+    "PlackettLuce",
+    "StochasticOT",
+    "ValuedGrammar",
+    "valued_grammar",
+]
 
 
-def valued_grammar(model: str, values: Any, noise: float | None, clipped: bool = False) -> ValuedGrammar:
+def valued_grammar(
+    model: str, values: Any, noise: float | None, clipped: bool = False
+) -> ValuedGrammar:
     if model not in MODELS:
         raise unknown("model", model, MODELS)
     grammar = MODELS[model](values) if noise is None else MODELS[model](values, noise)  # type: ignore[call-arg]
-    return dataclasses.replace(grammar, clipped=clipped) if isinstance(grammar, NoisyHG) else grammar
+    return (
+        dataclasses.replace(grammar, clipped=clipped) if isinstance(grammar, NoisyHG) else grammar
+    )

@@ -43,7 +43,9 @@ class Grammar(eqx.Module):
     def underlying(self, corpus: Corpus, input: Array, key: Key) -> Array:
         """The set of candidates for an input. Only a grammar with a lexicon has a choice."""
         if corpus.words is not None:
-            raise InputError("These data leave the underlying forms open, so a grammar needs a lexicon.")
+            raise InputError(
+                "These data leave the underlying forms open, so a grammar needs a lexicon."
+            )
         return input
 
     def sample(self, corpus: Corpus, input: ArrayLike, key: Key) -> Array:

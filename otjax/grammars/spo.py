@@ -67,7 +67,9 @@ class SPO(Grammar):
         """The transitive closure of the categorical pairs, as bit masks."""
         pairwise = jnp.asarray(self.pairwise)
         count = len(pairwise)
-        reach = ((pairwise == 0) & (pairwise.T > 0) | jnp.eye(count, dtype=bool)).astype(jnp.float32)
+        reach = ((pairwise == 0) & (pairwise.T > 0) | jnp.eye(count, dtype=bool)).astype(
+            jnp.float32
+        )
         for _ in range((count - 1).bit_length()):
             reach = jnp.minimum(jnp.matmul(reach, reach, precision="highest"), 1)
         singles = singletons(count)
@@ -88,10 +90,14 @@ class SPO(Grammar):
         forward, backward = pairwise[a, b], pairwise[b, a]
         # The coin is tossed for the rarer order, whose probability is the accurate one.
         rarer = jnp.minimum(forward, backward) / (forward + backward)
-        threshold, rare_is_backward = once(((rarer * 2.0**32).astype(jnp.uint32), backward < forward))
+        threshold, rare_is_backward = once(
+            ((rarer * 2.0**32).astype(jnp.uint32), backward < forward)
+        )
         axes = random.first.ndim
         pair = leading(jnp.arange(len(a), dtype=jnp.uint32), axes)
-        flipped = (random.word(2 * pair) < leading(threshold, axes)) == leading(rare_is_backward, axes)
+        flipped = (random.word(2 * pair) < leading(threshold, axes)) == leading(
+            rare_is_backward, axes
+        )
         bits = (2 * len(a) - 1).bit_length()
         tickets = random.word(2 * pair + 1) >> bits << bits | 2 * pair | flipped
         outcome = (_sorted(once(tickets)) & (2**bits - 1)).astype(jnp.int32)
@@ -121,7 +127,10 @@ def holds(masks: Array, constraint: Array) -> Array:
     """Whether masks of shape (..., words, *lanes) contain each lane's constraint."""
     size, axis = 8 * masks.dtype.itemsize, masks.ndim - constraint.ndim - 1
     bit = jnp.ones((), masks.dtype) << (constraint % size).astype(masks.dtype)
-    word = _select([lax.index_in_dim(masks, w, axis, False) for w in range(masks.shape[axis])], constraint // size)
+    word = _select(
+        [lax.index_in_dim(masks, w, axis, False) for w in range(masks.shape[axis])],
+        constraint // size,
+    )
     return word & bit != 0
 
 

@@ -62,7 +62,11 @@ def _penalties(violations: BitTable, weights: Array, candidates: Array) -> Array
     if violations.columns > 64:
         return once((violations.unpack(words) * weights[:, None]).sum(axis=0))
     # Counts that all lanes share are unpacked just once.
-    counts = once(violations.unpack(words)) if candidates[0].size == 1 else [violations.unpack(words, k) for k in range(violations.columns)]
+    counts = (
+        once(violations.unpack(words))
+        if candidates[0].size == 1
+        else [violations.unpack(words, k) for k in range(violations.columns)]
+    )
     # Written out, the sum is one vectorised loop, with no array of products in between.
     terms = (counts[k] * weights[k] for k in range(violations.columns))
     return once(sum(terms, jnp.float32(0)))

@@ -107,7 +107,9 @@ class ErrorDriven(Learner):
             noise=checked_schedule("noise", 0 if model == "maxent" else own.noise),
             initial=data.tableaux.per_constraint(initial, _INITIAL[model]).astype(np.float32),
             relative_plasticity=(
-                None if relative is None else data.tableaux.per_constraint(relative, 1).astype(np.float32)
+                None
+                if relative is None
+                else data.tableaux.per_constraint(relative, 1).astype(np.float32)
             ),
             gap=checked_schedule("gap", _GAP[model] if own.gap is None else own.gap),
         )

@@ -65,11 +65,15 @@ class JointSPO(RewardLearner):
     def grammar(self, state: JointState, clock: Clock) -> SPO:
         return state.best
 
-    def step(self, state: JointState, corpus: Corpus, key: Array, clock: Clock) -> tuple[JointState, Counts]:
+    def step(
+        self, state: JointState, corpus: Corpus, key: Array, clock: Clock
+    ) -> tuple[JointState, Counts]:
         sample = Evaluations.of(state.grammar, key, self.samples)
         matches = count_wins(corpus, sample.masks, lambda wins: wins.astype(jnp.float32))
         loss, tilt = self._weighted(matches, corpus)
-        grammar = self.moved(state.grammar, _frequencies(sample, tilt), current(self.rate, clock), clock)
+        grammar = self.moved(
+            state.grammar, _frequencies(sample, tilt), current(self.rate, clock), clock
+        )
         # The lexicon stands still in a phonotactic phase, so the loss cannot be expected to fall.
         progressed = (loss < state.mark * (1 - self.progress)) | (clock.step <= self.phonotactic)
         stalled = jnp.where(progressed, 0, state.stalled + 1)
@@ -77,7 +81,11 @@ class JointSPO(RewardLearner):
         going_on = (grammar, jnp.where(progressed, loss, state.mark), stalled)
         best = _either(loss < state.best_loss, (state.grammar, loss), state[3:])
         state = JointState(*_either(restart, self.init(corpus, key)[:3], going_on), *best)
-        return state, {"data": (corpus.weights > 0).sum(), "rankings": self.samples, "restarts": restart}
+        return state, {
+            "data": (corpus.weights > 0).sum(),
+            "rankings": self.samples,
+            "restarts": restart,
+        }
 
     def _weighted(self, matches: Array, corpus: Corpus) -> tuple[Array, Array]:
         """The grammar's divergence from the data, and a weight for each sampled ranking."""

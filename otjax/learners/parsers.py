@@ -88,7 +88,9 @@ class EIP(Parser):
             _, tried = carry
             number = tried + leading(jnp.arange(_BATCH, dtype=jnp.int32), 1)
             values, noise = pick(grammar.values, 1)[:, None], grammar.noise
-            own = dataclasses.replace(grammar, values=values, noise=pick(noise) if jnp.ndim(noise) else noise)
+            own = dataclasses.replace(
+                grammar, values=values, noise=pick(noise) if jnp.ndim(noise) else noise
+            )
             output = own.sample(corpus, pick(input), Stream(*map(pick, source)).child(number))
             match = (corpus.overt(output) == pick(attempt.form)) & (number < self.tries)
             first = jnp.where(match, number, self.tries).min(axis=0)

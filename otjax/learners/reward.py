@@ -50,7 +50,9 @@ class RewardLearner(Learner):
         return dataclasses.replace(
             own,
             samples=whole_number("samples", own.samples, 1, MAX_SAMPLES),
-            phonotactic=np.asarray(whole_number("phonotactic", own.phonotactic, 0, 2**31 - 1), np.int32),
+            phonotactic=np.asarray(
+                whole_number("phonotactic", own.phonotactic, 0, 2**31 - 1), np.int32
+            ),
         )
 
     def pack(self, data: Data) -> Corpus:
@@ -99,7 +101,9 @@ class BatchSPO(RewardLearner):
             relevant = (weights[:, None] * corpus.words.contain(words))[:, :, None]
             mean = (relevant * each.lexicon.probabilities).sum(axis=0) / relevant.sum(axis=0)
             unseen = relevant.sum(axis=0) == 0
-            target = SPO(target.pairwise, Lexicon(jnp.where(unseen, state.lexicon.probabilities, mean)))
+            target = SPO(
+                target.pairwise, Lexicon(jnp.where(unseen, state.lexicon.probabilities, mean))
+            )
         counts = {"data": (weights > 0).sum(), "rankings": self.rankings_per_step(corpus)}
         return self.moved(state, target, 1.0, clock), counts
 

@@ -50,7 +50,9 @@ class Tallied(Learner):
 
     def init(self, corpus: Corpus, key: Array) -> Tally:
         values = self.learner.init(corpus, key)
-        return Tally(values, jnp.int32(0), jnp.asarray(self.empty), jnp.zeros((4, len(values)), jnp.float32))
+        return Tally(
+            values, jnp.int32(0), jnp.asarray(self.empty), jnp.zeros((4, len(values)), jnp.float32)
+        )
 
     def grammar(self, state: Tally, clock: Clock) -> ValuedGrammar:
         return self.learner.grammar(state.values, clock)
@@ -63,11 +65,20 @@ class Tallied(Learner):
         cell = (slice(None), error, *jnp.indices(error.shape, sparse=True))
         before = take(state.errors, cell)
         after = jnp.stack([before[0] + 1, total, jnp.broadcast_to(clock.step + 1, total.shape)])
-        errors = state.errors.at[cell].set(jnp.where(trial.parse.update, after, before), mode="promise_in_bounds")
-        moved = (values - state.values) / jnp.maximum(current(self.learner.plasticity, clock), 1e-30)
+        errors = state.errors.at[cell].set(
+            jnp.where(trial.parse.update, after, before), mode="promise_in_bounds"
+        )
+        moved = (values - state.values) / jnp.maximum(
+            current(self.learner.plasticity, clock), 1e-30
+        )
         now = leading(jnp.arange(4), values.ndim) == current(np.arange(4), clock)
         return Tally(values, total, errors, state.drift + now * moved), trial.counts()
 
     def records(self, state: Tally) -> dict[str, Any]:
         updates, last_update, last_step = state.errors.swapaxes(0, 1)
-        return {"updates": updates, "last_update": last_update, "last_step": last_step, "drift": state.drift}
+        return {
+            "updates": updates,
+            "last_update": last_update,
+            "last_step": last_step,
+            "drift": state.drift,
+        }

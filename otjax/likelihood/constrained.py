@@ -36,7 +36,9 @@ class Evaluations(NamedTuple):
     @classmethod
     def of(cls, grammar: SPO, key: Key, samples: int) -> "Evaluations":
         random = stream(key).child(jnp.arange(samples))
-        return cls(grammar.rankings(random), grammar.lexicon and grammar.lexicon.draw(random.child(0)))
+        return cls(
+            grammar.rankings(random), grammar.lexicon and grammar.lexicon.draw(random.child(0))
+        )
 
     @property
     def masks(self) -> Array:

@@ -53,7 +53,9 @@ def log_probabilities(values: Array, noise: Array, flow: Flow) -> Array:
         z = jnp.clip((panels.anchor - leading(values, 2)) / noise + offsets, -1e9, 1e9)
         log_density, log_below = -(z**2 + np.log(2 * np.pi).item()) / 2, log_cdf(z)
         used = panels.width > 0
-        log_width = jnp.where(used, jnp.log(jnp.where(used, panels.width, 1) * scale / noise), NOTHING)
+        log_width = jnp.where(
+            used, jnp.log(jnp.where(used, panels.width, 1) * scale / noise), NOTHING
+        )
 
         def weight(edges: Array, constraint: Array) -> Array:
             spent = flow.spent[edges].astype(values.dtype)
@@ -62,13 +64,19 @@ def log_probabilities(values: Array, noise: Array, flow: Flow) -> Array:
 
         def integrate(inflow: Array, reached: Array) -> tuple[Array, Array]:
             peak = lax.stop_gradient(inflow.max(axis=1))
-            points = jnp.einsum("iqn,snp->iqsp", interpolate, inflow - peak[:, None], precision="highest")
+            points = jnp.einsum(
+                "iqn,snp->iqsp", interpolate, inflow - peak[:, None], precision="highest"
+            )
             # Only at a kink in a coarse panel could the polynomial shoot this far up.
             points = jnp.minimum(points, 3) + leading(log_weights, 2)
             pieces = _add(*points.swapaxes(0, 1))
-            _, within = lax.scan(lambda a, b: (_add(a, b),) * 2, jnp.full_like(peak, NOTHING), pieces)
+            _, within = lax.scan(
+                lambda a, b: (_add(a, b),) * 2, jnp.full_like(peak, NOTHING), pieces
+            )
             within = within + peak + log_width
-            tops = _add(logsumexp(jnp.where(earlier, within[-1].T[..., None], NOTHING)), reached[:, None])
+            tops = _add(
+                logsumexp(jnp.where(earlier, within[-1].T[..., None], NOTHING)), reached[:, None]
+            )
             return _add(within[:-1].swapaxes(0, 1), tops[:, None, :-1]), tops[:, -1]
 
         return flow.propagate(weight, integrate, reached, (_NODES, _TOGETHER), values.dtype)[1]
@@ -78,7 +86,9 @@ def log_probabilities(values: Array, noise: Array, flow: Flow) -> Array:
         return lax.cond(used, sweep, lambda reached, _: reached, reached, panels), None
 
     start = jnp.full(flow.slots, NOTHING, values.dtype)
-    return flow.candidates(lax.scan(sweep_if_used, start, _panels(lax.stop_gradient(values), scale))[0])
+    return flow.candidates(
+        lax.scan(sweep_if_used, start, _panels(lax.stop_gradient(values), scale))[0]
+    )
 
 
 def _panels(values: Array, noise: Array) -> _Panels:
@@ -92,9 +102,13 @@ def _panels(values: Array, noise: Array) -> _Panels:
     above, below = jnp.concatenate([end, halves]), jnp.concatenate([halves, end])
     high, low = jnp.minimum(above, _REACH), jnp.minimum(below, _REACH)
     count = jnp.maximum(jnp.ceil((high + low) / _WIDTH), 1)
-    fine = high - (high + low) * jnp.minimum(leading(jnp.arange(_FINE + 1), 1) / count, 1).astype(values.dtype)
+    fine = high - (high + low) * jnp.minimum(leading(jnp.arange(_FINE + 1), 1) / count, 1).astype(
+        values.dtype
+    )
     share = leading(jnp.arange(1, _COARSE + 1, dtype=values.dtype) / _COARSE, 1)
-    edges = jnp.concatenate([high + (above - high) * share[::-1], fine, fine[-1] - (below - low) * share]).T
+    edges = jnp.concatenate(
+        [high + (above - high) * share[::-1], fine, fine[-1] - (below - low) * share]
+    ).T
     top, width = edges[:, :-1], edges[:, :-1] - edges[:, 1:]
     panels = jnp.stack([jnp.broadcast_to(anchor[:, None], top.shape), top, width]).reshape(3, -1)
     panels = jnp.pad(panels, [(0, 0), (0, -top.size % _TOGETHER)])

@@ -59,7 +59,9 @@ def _simulated(grammar: NoisyHG, weights: Array, corpus: Corpus, draws: int) -> 
     from scipy.stats import qmc
 
     rounds = -(-draws // _DRAWS_TOGETHER)
-    sobol = qmc.Sobol(len(weights), seed=0).random_base2((rounds * _DRAWS_TOGETHER - 1).bit_length())
+    sobol = qmc.Sobol(len(weights), seed=0).random_base2(
+        (rounds * _DRAWS_TOGETHER - 1).bit_length()
+    )
     uniform = sobol[: rounds * _DRAWS_TOGETHER].clip(1e-7, 1 - 1e-7).astype(weights.dtype)
     noise = jnp.maximum(jnp.asarray(grammar.noise, weights.dtype), 1e-5)
     violations = violation_matrix(corpus, weights.dtype)
@@ -68,7 +70,9 @@ def _simulated(grammar: NoisyHG, weights: Array, corpus: Corpus, draws: int) -> 
     def add(total: Array, normals: Array) -> tuple[Array, None]:
         noisy = weights + noise * normals
         noisy = jnp.maximum(noisy, 0) if grammar.clipped else noisy
-        harmony = -jnp.einsum("cn,sc->ns", violations, noisy / (SOFTNESS * noise), precision="highest")
+        harmony = -jnp.einsum(
+            "cn,sc->ns", violations, noisy / (SOFTNESS * noise), precision="highest"
+        )
         shares = normalised(harmony, corpus.candidate_input, corpus.n_inputs)
         return logsumexp(jnp.stack([total, logsumexp(shares, axis=1)])), None
 

@@ -32,11 +32,16 @@ def sampled_candidates(grammar: Grammar, corpus: Corpus, key: Key, samples: int 
 
         def some_inputs(group: Array, counts: Array) -> Array:
             input = group * height + jnp.arange(height, dtype=jnp.int32)[:, None]
-            index = grammar.underlying(corpus, jnp.minimum(input, inputs - 1), own.child(2 * input + 1))
+            index = grammar.underlying(
+                corpus, jnp.minimum(input, inputs - 1), own.child(2 * input + 1)
+            )
             winner = grammar.choose(draw, corpus.production, index, own.child(2 * input + 2))
             wanted = ((input < inputs) & (sample < samples)).astype(jnp.int32)
             return counts.at[winner].add(wanted, mode="promise_in_bounds")
 
         return lax.fori_loop(0, -(-inputs // height), some_inputs, counts)
 
-    return lax.fori_loop(0, rounds, one_round, jnp.zeros(len(corpus.candidate_form), jnp.int32)) / samples
+    return (
+        lax.fori_loop(0, rounds, one_round, jnp.zeros(len(corpus.candidate_form), jnp.int32))
+        / samples
+    )

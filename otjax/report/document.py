@@ -9,6 +9,7 @@ body { font: 15px/1.5 "Charis SIL", "Noto Sans", "DejaVu Sans", system-ui, sans-
   background: #fff; max-width: 70rem; margin: 2rem auto; padding: 0 1rem }
 h2 { border-bottom: 1px solid #ccc; margin-top: 2.2rem }
 p { margin: .4rem 0 }
+pre { white-space: pre-wrap; overflow-wrap: anywhere }
 img { max-width: 100% }
 .scroll { overflow-x: auto }
 table { border-collapse: collapse; margin: 1rem 0; font-variant-numeric: tabular-nums }

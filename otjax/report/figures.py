@@ -25,14 +25,21 @@ class Plot(Figure):
 @contextmanager
 def new_figure(width: float, height: float) -> Iterator[Figure]:
     """Text that is added inside the block is never read as mathematics."""
-    style = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False, "font.size": 9}
+    style = {
+        "text.parse_math": False,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "font.size": 9,
+    }
     with matplotlib.rc_context(style):  # type: ignore[arg-type]
         yield Plot(figsize=(width, height), layout="constrained")
 
 
 def add_legend(figure: Figure, lines: Mapping[str, Any]) -> None:
     # A legend drops labels that start with an underscore, so they are set afterwards.
-    legend = figure.legend(lines.values(), ["."] * len(lines), loc="outside right upper", frameon=False)
+    legend = figure.legend(
+        lines.values(), ["."] * len(lines), loc="outside right upper", frameon=False
+    )
     for text, label in zip(legend.get_texts(), lines, strict=True):
         text.set_text(label)
 
@@ -50,5 +57,7 @@ def figure_bytes(figure: Figure, kind: str) -> bytes:
     with matplotlib.rc_context(style), warnings.catch_warnings():  # type: ignore[arg-type]
         if kind == "svg":
             warnings.filterwarnings("ignore", "Glyph")
-        figure.savefig(file, format=kind, dpi=150, metadata={"Date": None} if kind == "svg" else None)
+        figure.savefig(
+            file, format=kind, dpi=150, metadata={"Date": None} if kind == "svg" else None
+        )
     return file.getvalue()

@@ -20,7 +20,13 @@ if TYPE_CHECKING:
 
 
 def fit_page(fit: Fit) -> Page:
-    return Page(repr(fit.data), fit_settings(fit), fitted_values(fit), fit_predictions(fit), fit_statistics(fit))
+    return Page(
+        repr(fit.data),
+        fit_settings(fit),
+        fitted_values(fit),
+        fit_predictions(fit),
+        fit_statistics(fit),
+    )
 
 
 def fit_settings(fit: Fit) -> str:
@@ -28,33 +34,60 @@ def fit_settings(fit: Fit) -> str:
     words += [] if fit.model == "maxent" else [f"noise {setting(fit.grammar.noise)}"]
     for name in ("prior_mean", "prior_sd"):
         if own := settings[name]:
-            words.append(f"{name.replace('_', ' ')} {setting(own[0]) if len(set(own)) == 1 else 'by constraint'}")
+            words.append(
+                f"{name.replace('_', ' ')} {setting(own[0]) if len(set(own)) == 1 else 'by constraint'}"
+            )
     words += ["no prior"] * (not settings["prior_sd"] and not settings["l1"])
     words += [f"L1 {setting(settings['l1'])}"] * bool(settings["l1"])
     words += ["weights at or above 0"] * settings["nonnegative"]
-    return ", ".join(words + [f"best of up to {settings['restarts']} starts"] * (settings["restarts"] > 1))
+    return ", ".join(
+        words + [f"best of up to {settings['restarts']} starts"] * (settings["restarts"] > 1)
+    )
 
 
 def fitted_values(fit: Fit) -> Page:
     found, rows = fit.certainty, []
     for k in np.argsort(-fit.solution.values, kind="stable"):
-        note = {1: "→ +∞", -1: "→ −∞", 0: "undetermined" * bool(found.undetermined[k])}[found.infinite[k]]
-        rows.append([fit.data.constraints[k], fixed(fit.solution.values[k]), fixed(found.standard_errors[k]), note])
+        note = {1: "→ +∞", -1: "→ −∞", 0: "undetermined" * bool(found.undetermined[k])}[
+            found.infinite[k]
+        ]
+        rows.append(
+            [
+                fit.data.constraints[k],
+                fixed(fit.solution.values[k]),
+                fixed(found.standard_errors[k]),
+                note,
+            ]
+        )
     notes = []
     if fit.infinite:
-        notes.append(f"The data push {listed(fit.infinite)} without limit, so those values show only where the search stopped. A prior (--prior-sd) keeps them finite.")
+        notes.append(
+            f"The data push {listed(fit.infinite)} without limit, so those values show only where the search stopped. A prior (--prior-sd) keeps them finite."
+        )
     if fit.undetermined:
-        notes.append(f"The data do not determine {listed(fit.undetermined)}: other values fit as well.")
+        notes.append(
+            f"The data do not determine {listed(fit.undetermined)}: other values fit as well."
+        )
     if fit.grammar.ranked and found.reference.sum() > 1:
         names = [fit.data.constraints[k] for k in np.flatnonzero(found.reference)]
-        notes.append(f"Only differences matter, so errors are relative to the mean of {'all values' if found.reference.all() else listed(names)}.")
-    header = ["constraint", "ranking value" if fit.grammar.ranked else "weight", "standard error", ""]
+        notes.append(
+            f"Only differences matter, so errors are relative to the mean of {'all values' if found.reference.all() else listed(names)}."
+        )
+    header = [
+        "constraint",
+        "ranking value" if fit.grammar.ranked else "weight",
+        "standard error",
+        "",
+    ]
     width = 3 + any(row[3] for row in rows)
     return Page(Table("", header[:width], [row[:width] for row in rows]), *notes)
 
 
 def fit_predictions(fit: Fit) -> Page:
-    return Page(prediction_table(fit.data, {"predicted": fit.predictions["predicted"]}, ""), sampling_note(fit.predictions))
+    return Page(
+        prediction_table(fit.data, {"predicted": fit.predictions["predicted"]}, ""),
+        sampling_note(fit.predictions),
+    )
 
 
 def fit_statistics(fit: Fit) -> Page:
@@ -62,7 +95,9 @@ def fit_statistics(fit: Fit) -> Page:
     return Page(
         f"Log-likelihood {fixed(fit.log_likelihood, 4)}{'' if fit.problem.exact else ' (simulated)'}, with {counted(fit.parameters, 'parameter')}. "
         f"AIC {fixed(fit.aic, 2)}, AICc {fixed(fit.aicc, 2)}, BIC {fixed(fit.bic, 2)}.",
-        f"Converged after {evaluations}." if fit.converged else f"NOT converged after {evaluations}. Allow more (--steps), or add a prior.",
+        f"Converged after {evaluations}."
+        if fit.converged
+        else f"NOT converged after {evaluations}. Allow more (--steps), or add a prior.",
     )
 
 
@@ -77,23 +112,50 @@ def bootstrap_page(bootstrap: Bootstrap) -> Page:
 
 def cross_validation_page(scores: pd.DataFrame, folds: int, by: str) -> Page:
     def prior(value: Any) -> str:
-        return "–" if value is None or isinstance(value, float) and math.isnan(value) else setting(value)
+        return (
+            "–"
+            if value is None or isinstance(value, float) and math.isnan(value)
+            else "by constraint"
+            if isinstance(value, list | dict)
+            else setting(value)
+        )
 
     best = scores["held_out"].max()
     rows = [
-        [prior(row.prior_mean), prior(row.prior_sd), fixed(row.training), fixed(row.held_out), "best" * (row.held_out == best and len(scores) > 1)]
+        [
+            prior(row.prior_mean),
+            prior(row.prior_sd),
+            fixed(row.training),
+            fixed(row.held_out),
+            "best" * (row.held_out == best and len(scores) > 1),
+        ]
         for row in scores.itertuples()
     ]
     header = ["prior mean", "prior sd", "training (mean)", "held out (sum)", ""]
-    return Page(Table(f"Log-likelihoods in {folds}-fold cross-validation by {by}", header, rows, labels=0))
+    return Page(
+        Table(f"Log-likelihoods in {folds}-fold cross-validation by {by}", header, rows, labels=0)
+    )
 
 
 def comparison_page(comparison: Comparison) -> Page:
     frame = comparison.to_frame()
-    names = {"log_likelihood": "log-likelihood", "aic": "AIC", "delta_aic": "ΔAIC", "aicc": "AICc", "bic": "BIC", "held_out": "held out"}
+    names = {
+        "log_likelihood": "log-likelihood",
+        "aic": "AIC",
+        "delta_aic": "ΔAIC",
+        "aicc": "AICc",
+        "bic": "BIC",
+        "held_out": "held out",
+    }
     columns = [name for name in names if name in frame]
-    rows = [[row["model"], str(row["parameters"]), *(fixed(row[name], 2) for name in columns)] for row in frame.to_dict("records")]
-    tests = [[t["smaller"], t["larger"], fixed(t["chi_squared"], 2), str(t["df"]), f"{t['p']:.3g}"] for t in comparison.tests]
+    rows = [
+        [row["model"], str(row["parameters"]), *(fixed(row[name], 2) for name in columns)]
+        for row in frame.to_dict("records")
+    ]
+    tests = [
+        [t["smaller"], t["larger"], fixed(t["chi_squared"], 2), str(t["df"]), f"{t['p']:.3g}"]
+        for t in comparison.tests
+    ]
     fits = comparison.fits
     simulated = [label for label, own in fits.items() if not own.problem.exact]
     unconverged = [label for label, own in fits.items() if not own.converged]
@@ -102,5 +164,7 @@ def comparison_page(comparison: Comparison) -> Page:
         Table("", ["model", "parameters", *map(names.__getitem__, columns)], rows),
         f"Simulated likelihood: {listed(simulated)}." if simulated else None,
         f"NOT converged: {listed(unconverged)}." if unconverged else None,
-        Table("Likelihood-ratio tests", ["smaller", "larger", "χ²", "df", "p"], tests, labels=2) if tests else None,
+        Table("Likelihood-ratio tests", ["smaller", "larger", "χ²", "df", "p"], tests, labels=2)
+        if tests
+        else None,
     )

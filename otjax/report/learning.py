@@ -4,6 +4,7 @@ import numpy as np
 
 from otjax.errors import listed
 from otjax.intervals import wilson
+from otjax.report.diagnosis import lexicon_table
 from otjax.report.page import Page, Table, counted, setting
 from otjax.report.predictions import prediction_table
 from otjax.run.result import Result, Runs
@@ -11,13 +12,38 @@ from otjax.run.testing import TEST_SAMPLES
 
 
 def summary(result: Result) -> Page:
-    settings = [f"{label}: {settings_line(runs)}" for label, runs in result.items()]
-    opening = [repr(result.data), *settings]
     if len(result.data.languages) > 1:
-        return Page(*opening, outcomes(result), *map(_failures, result.values()), _sampling(result))
+        return Page(*opening(result), outcome(result))
+    return Page(*opening(result), grammars(result), mean_predictions(result), outcome(result))
+
+
+def opening(result: Result) -> list[str]:
+    return [
+        repr(result.data),
+        *(f"{label}: {settings_line(runs)}" for label, runs in result.items()),
+    ]
+
+
+def grammars(result: Result) -> Page:
+    morphology = result.data.morphology
+    lexicons = [
+        lexicon_table(
+            morphology, runs.grammars.lexicon.probabilities[0, :, 1], f"Lexicon of {label}, run 0"
+        )
+        for label, runs in result.items()
+        if morphology and getattr(runs.grammars, "lexicon", None)
+    ]
+    return Page(values(result), *lexicons)
+
+
+def mean_predictions(result: Result) -> Page:
     means = {label: runs.predictions.mean(axis=0) for label, runs in result.items()}
-    predictions = prediction_table(result.data, means, "Probabilities, mean over runs")
-    return Page(*opening, values(result), predictions, outcomes(result), _sampling(result))
+    return prediction_table(result.data, means, "Probabilities, mean over runs")
+
+
+def outcome(result: Result) -> Page:
+    failures = map(_failures, result.values()) if len(result.data.languages) > 1 else ()
+    return Page(_success_table(result), *failures, _sampling(result))
 
 
 def settings_line(runs: Runs) -> str:
@@ -46,12 +72,16 @@ def values(result: Result) -> Table:
     return Table(title, ["constraint", *result], rows)
 
 
-def outcomes(result: Result) -> Table:
+def _success_table(result: Result) -> Table:
     rows = []
     for label, runs in result.items():
         wins, trials = int(runs.success.filled(False).sum()), int(runs.success.count())
         low, high = wilson(wins, trials)
-        success = f"{wins}/{trials} = {wins / trials:.1%} ({low:.1%} to {high:.1%})" if trials else "– (data vary)"
+        success = (
+            f"{wins}/{trials} = {wins / trials:.1%} ({low:.1%} to {high:.1%})"
+            if trials
+            else "– (data vary)"
+        )
         rows.append([label, success, f"{runs.error.mean():.3f}", f"{np.median(runs.steps):,.0f}"])
     header = ["learner", "success (95% interval)", "mean summed error", "median steps"]
     if any("skipped" in runs.counts for runs in result.values()):
@@ -62,8 +92,14 @@ def outcomes(result: Result) -> Table:
 
 
 def _failures(runs: Runs) -> str | None:
-    failed = np.bincount(runs.language[~runs.success.filled(True)], minlength=len(runs.data.languages))
-    names = [f"{runs.data.languages[at]} ({failed[at]})" for at in np.argsort(-failed, kind="stable") if failed[at]]
+    failed = np.bincount(
+        runs.language[~runs.success.filled(True)], minlength=len(runs.data.languages)
+    )
+    names = [
+        f"{runs.data.languages[at]} ({failed[at]})"
+        for at in np.argsort(-failed, kind="stable")
+        if failed[at]
+    ]
     return f"{runs.label} fails on (runs): {listed(names, 20)}" if names else None
 
 

@@ -59,7 +59,9 @@ class Table:
             "  ".join(padded(cell, widths[at], at >= self.labels) for at, cell in enumerate(row))
             for row in grid
         ]
-        return "\n".join([printable(self.title)] * bool(self.title) + [line.rstrip() for line in lines])
+        return "\n".join(
+            [printable(self.title)] * bool(self.title) + [line.rstrip() for line in lines]
+        )
 
     def html(self) -> str:
         def line(cells: Sequence[str], tag: str) -> str:

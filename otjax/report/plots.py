@@ -1,6 +1,9 @@
 """Figures of what was learned."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib import colormaps
@@ -10,14 +13,18 @@ from matplotlib.ticker import EngFormatter
 
 from otjax.errors import InputError
 from otjax.report.figures import add_legend, new_figure
-from otjax.run.result import Result
 from otjax.tableaux.data import Data
+
+if TYPE_CHECKING:
+    from otjax.run.result import Result
 
 # Beyond this many constraints, only those that move most get a colour and a name.
 _NAMED = 20
 
 
-def trajectories(result: Result, run: int | None = None, language: str | int | None = None) -> Figure:
+def trajectories(
+    result: Result, run: int | None = None, language: str | int | None = None
+) -> Figure:
     if language is None:
         result.data.require_one_language()
     paths = {}
@@ -25,7 +32,9 @@ def trajectories(result: Result, run: int | None = None, language: str | int | N
         if runs.trajectories is None:
             raise InputError("There are no trajectories to plot. Learn with trajectories=True.")
         row = runs.row(run or 0, language)
-        paths[label] = runs.trajectories[[row] if run is not None else runs.language == runs.language[row]]
+        paths[label] = runs.trajectories[
+            [row] if run is not None else runs.language == runs.language[row]
+        ]
     names, first = result.data.constraints, next(iter(paths.values()))
     moving = np.argsort(-np.ptp(first.mean(axis=0), axis=0), kind="stable")[:_NAMED]
     named = sorted(moving, key=lambda k: -first[:, -1, k].mean())
@@ -40,11 +49,19 @@ def trajectories(result: Result, run: int | None = None, language: str | int | N
             lines = axes.plot(steps, middle, color="0.8", linewidth=0.8)
             for k, colour in colours.items():
                 lines[k].set(color=colour, linewidth=1.4, zorder=3)
-                axes.fill_between(steps, low[:, k], high[:, k], color=colour, alpha=0.18, linewidth=0)
-            title = f"{label}: median and middle 90% of {len(own):,} runs" if len(own) > 1 else label
+                axes.fill_between(
+                    steps, low[:, k], high[:, k], color=colour, alpha=0.18, linewidth=0
+                )
+            title = (
+                f"{label}: median and middle 90% of {len(own):,} runs" if len(own) > 1 else label
+            )
             grammars = result[label].grammars
             measure = "ranking value" if getattr(grammars, "ranked", True) else "weight"
-            axes.set(title=title, xlabel="step", ylabel="Σ P(A ≫ B)" if hasattr(grammars, "pairwise") else measure)
+            axes.set(
+                title=title,
+                xlabel="step",
+                ylabel="Σ P(A ≫ B)" if hasattr(grammars, "pairwise") else measure,
+            )
             axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         add_legend(figure, {names[k]: lines[k] for k in named})
     return figure
@@ -57,7 +74,9 @@ def pairwise(probabilities: np.ndarray, names: Sequence[str], title: str = "") -
     side = min(14, 2.2 + 0.36 * len(order))
     with new_figure(side + 1, side) as figure:
         axes = figure.add_subplot()
-        figure.colorbar(axes.imshow(table, cmap="RdBu", vmin=0, vmax=1), label="P(row ≫ column)", shrink=0.8)
+        figure.colorbar(
+            axes.imshow(table, cmap="RdBu", vmin=0, vmax=1), label="P(row ≫ column)", shrink=0.8
+        )
         labels = [names[k] for k in order]
         axes.set_xticks(range(len(order)), labels, rotation=60, ha="right", rotation_mode="anchor")
         axes.set_yticks(range(len(order)), labels)
@@ -80,13 +99,22 @@ def observed_against_predicted(data: Data, predicted: Mapping[str, np.ndarray]) 
     tokens = np.stack([np.bincount(inputs, counts)[inputs] for counts in data.frequencies])
     columns = min(4, len(predicted))
     rows = -(-len(predicted) // columns)
-    with new_figure(max(4, 2.7 * columns), max(3.8, 2.9 * rows) if columns == 1 else 2.9 * rows) as figure:
+    with new_figure(
+        max(4, 2.7 * columns), max(3.8, 2.9 * rows) if columns == 1 else 2.9 * rows
+    ) as figure:
         for place, (label, own) in enumerate(predicted.items(), 1):
             own = np.reshape(own, tokens.shape)
             shown = (tokens > 0) & ((data.observed > 0) | (own > 0.001))
             area = 8 + 50 * np.sqrt(tokens[shown] / tokens.max())
             axes = figure.add_subplot(rows, columns, place)
             axes.plot([0, 1], [0, 1], color="0.7", linewidth=0.8)
-            axes.scatter(own[shown], data.observed[shown], area, alpha=0.5, linewidths=0, rasterized=shown.sum() > 2000)
+            axes.scatter(
+                own[shown],
+                data.observed[shown],
+                area,
+                alpha=0.5,
+                linewidths=0,
+                rasterized=shown.sum() > 2000,
+            )
             axes.set(title=label, xlabel="predicted", ylabel="observed", aspect="equal")
     return figure

@@ -12,7 +12,10 @@ _WORTH_SHOWING = 0.005
 
 
 def prediction_table(
-    data: Data, predicted: Mapping[str, np.ndarray], title: str = "Probabilities", most: int = MOST_ROWS
+    data: Data,
+    predicted: Mapping[str, np.ndarray],
+    title: str = "Probabilities",
+    most: int = MOST_ROWS,
 ) -> Page:
     """Forms that are observed or predicted. If there are over `most`, the worst-fitted inputs."""
     tableaux, observed = data.tableaux, data.observed[0]
@@ -33,7 +36,9 @@ def prediction_table(
         input = tableaux.form_input[form]
         label = "" if input == previous else tableaux.inputs[input]
         seen = f"{observed[form]:.3f}" if tokens[input] else "–"
-        body.append([label, tableaux.form_overts[form], seen, *(f"{p:.3f}" for p in columns[:, form])])
+        body.append(
+            [label, tableaux.form_overts[form], seen, *(f"{p:.3f}" for p in columns[:, form])]
+        )
         previous = input
     return Page(Table(title, ["input", "output", "observed", *predicted], body, labels=2), note)
 

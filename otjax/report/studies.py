@@ -20,8 +20,11 @@ def study_page(study: Study) -> Page:
         [
             *(_label(row[name]) for name in labels),
             f"{row['runs']:,}",
-            "–" if np.isnan(row["success"]) else "{success:.1%} ({success_low:.1%} to {success_high:.1%})".format(**row),
-            "{error:.3f}".format(**row) + " ({error_low:.3f} to {error_high:.3f})".format(**row) * (row["runs"] > 1),
+            "–"
+            if np.isnan(row["success"])
+            else "{success:.1%} ({success_low:.1%} to {success_high:.1%})".format(**row),
+            "{error:.3f}".format(**row)
+            + " ({error_low:.3f} to {error_high:.3f})".format(**row) * (row["runs"] > 1),
             f"{row['median_steps']:,.0f}",
         ]
         for row in summary.to_dict("records")
@@ -43,7 +46,14 @@ def study_plot(study: Study) -> Figure:
     x = max(study.varied, key=lambda name: summary[name].nunique(), default="learner")
     others = [name for name in ("learner", *study.varied) if name != x]
     numeric = summary[x].dtype.kind in "iuf"
-    names = [" ".join(_label(row[n]) if n == "learner" else f"{n}={_label(row[n])}" for n in others if _label(row[n])) for _, row in summary.iterrows()]
+    names = [
+        " ".join(
+            _label(row[n]) if n == "learner" else f"{n}={_label(row[n])}"
+            for n in others
+            if _label(row[n])
+        )
+        for _, row in summary.iterrows()
+    ]
     summary["series"], series = names, list(dict.fromkeys(names))
     columns = min(3, len(study.data))
     rows, lines = -(-len(study.data) // columns), {}
@@ -57,7 +67,11 @@ def study_plot(study: Study) -> Figure:
                 line = line.sort_values(x) if numeric else line
                 middle, low, high = (line[y + end].to_numpy() for end in ("", "_low", "_high"))
                 if not numeric:
-                    at = line[x].map(_label).map(ticks.index) + 0.5 * (series.index(name) + 0.5) / len(series) - 0.25
+                    at = (
+                        line[x].map(_label).map(ticks.index)
+                        + 0.5 * (series.index(name) + 0.5) / len(series)
+                        - 0.25
+                    )
                     axes.vlines(at, low, high, color=colour)
                     (lines[name],) = axes.plot(at, middle, "o", color=colour)
                 elif line[x].isna().all():
@@ -71,7 +85,11 @@ def study_plot(study: Study) -> Figure:
             elif 0 < 30 * own[x].min() <= own[x].max():
                 axes.set_xscale("log")
                 axes.xaxis.set_major_formatter("{x:g}")
-            axes.set(title=label, xlabel=x, ylabel="share of runs that succeed" if y == "success" else "mean summed error")
+            axes.set(
+                title=label,
+                xlabel=x,
+                ylabel="share of runs that succeed" if y == "success" else "mean summed error",
+            )
         if others:
             add_legend(figure, lines)
     return figure

@@ -1,19 +1,24 @@
 """Tableaux as linguists draw them, in text, HTML and LaTeX."""
 
+from __future__ import annotations
+
 import dataclasses
 import html
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from rich.cells import cell_len
 
 from otjax.errors import InputError, unknown
-from otjax.grammars import Grammar
 from otjax.report import latex
 from otjax.report.page import Page, Text, number, padded, printable
-from otjax.run.prediction import checked, predictions
 from otjax.tableaux.data import Data
+from otjax.tableaux.rankings import parse_strata
+
+if TYPE_CHECKING:
+    from otjax.grammars import Grammar
 
 HAND = "☞"
 # More violations than this are written as a number.
@@ -47,7 +52,9 @@ class Tableau:
         if self.weights:
             head.append(["", *self.weights, *[""] * len(self.extras)])
         hands = [f"{HAND} " if row.winner else "  " for row in self.rows]
-        return head + [[h + r.label, *r.cells, *r.extras] for h, r in zip(hands, self.rows, strict=True)]
+        return head + [
+            [h + r.label, *r.cells, *r.extras] for h, r in zip(hands, self.rows, strict=True)
+        ]
 
     def _shading(self) -> list[range]:
         """For each line of the grid, its shaded columns."""
@@ -95,10 +102,15 @@ class Tableau:
         grid = [[latex.escape(cell) for cell in line] for line in self._grid()]
         top = len(grid) - len(self.rows)
         for line, row in zip(grid[top:], self.rows, strict=True):
-            line[0] = (r"\ding{43} " if row.winner else r"\phantom{\ding{43}} ") + latex.escape(row.label)
+            line[0] = (r"\ding{43} " if row.winner else r"\phantom{\ding{43}} ") + latex.escape(
+                row.label
+            )
         lines = [rf"\begin{{tabular}}{{{columns}}}\hline"]
         for at, (cells, shaded) in enumerate(zip(grid, self._shading(), strict=True), 1):
-            marked = [r"\cellcolor{lightgray}" * (k in shaded) + "{" + c + "}" for k, c in enumerate(cells)]
+            marked = [
+                r"\cellcolor{lightgray}" * (k in shaded) + "{" + c + "}"
+                for k, c in enumerate(cells)
+            ]
             lines.append(" & ".join(marked) + r" \\" + r"\hline" * (2 if at == top else at > top))
         return "\n".join([*lines, r"\end{tabular}"])
 
@@ -120,7 +132,7 @@ def draw(
     most_inputs: int | None = None,
     most_candidates: int | None = None,
 ) -> Drawing:
-    """Draw tableaux under a grammar, or under strata: lists of constraint names from the top.
+    """Draw tableaux under a grammar, or under strata: "A, B >> C", or lists of names from the top.
 
     With neither, the observed forms get the hand. Under a ranking, the optimal candidates do, and
     each loser's fatal violation is marked; constraints in one stratum pool their violations. A
@@ -133,29 +145,50 @@ def draw(
     chosen = [at for at, name in enumerate(tableaux.inputs) if inputs is None or name in inputs]
     strata: list[list[int]] | None = None
     weights = predicted = None
-    if isinstance(grammar, Grammar):
+    if grammar is not None and not isinstance(grammar, Sequence):
+        from otjax.run.prediction import checked, predictions
+
         grammar = checked(grammar, data)
-        values, predicted = np.asarray(grammar.positions()), predictions(grammar, data, 10_000)[0]["predicted"]
+        values, predicted = (
+            np.asarray(grammar.positions()),
+            predictions(grammar, data, 10_000).columns["predicted"],
+        )
         strata = [np.flatnonzero(values == level).tolist() for level in np.unique(values)[::-1]]
         weights = None if grammar.ranked else values.astype(float)
     elif grammar is not None:
-        strata = [[tableaux.constraint_index(n) for n in ([s] if isinstance(s, str) else s)] for s in grammar]
+        grammar = parse_strata(grammar, tableaux) if isinstance(grammar, str) else grammar
+        strata = [
+            [tableaux.constraint_index(n) for n in ([s] if isinstance(s, str) else s)]
+            for s in grammar
+        ]
         rest = sorted(set(range(len(data.constraints))).difference(*strata))
         if len(rest) + sum(map(len, strata)) > len(data.constraints):
             raise InputError("A constraint stands more than once in the ranking.")
         strata += [rest] * bool(rest)
-    order = [k for stratum in strata for k in stratum] if strata else list(range(len(data.constraints)))
-    dashed = [bool(place) and weights is None for stratum in strata or [order] for place in range(len(stratum))][1:]
+    order = (
+        [k for stratum in strata for k in stratum] if strata else list(range(len(data.constraints)))
+    )
+    dashed = [
+        bool(place) and weights is None
+        for stratum in strata or [order]
+        for place in range(len(stratum))
+    ][1:]
 
     parts: list[Tableau | Text] = []
     for input in chosen[:most_inputs]:
         candidates = tableaux.candidates(input)
         violations, forms = tableaux.violations[candidates], tableaux.candidate_form[candidates]
         observed = data.frequencies[0, forms] > 0
-        extras = {"freq.": [number(count) if count else "" for count in frequencies[candidates]]} if frequencies.any() else {}
+        extras = (
+            {"freq.": [number(count) if count else "" for count in frequencies[candidates]]}
+            if frequencies.any()
+            else {}
+        )
         if weights is not None:
             penalty = violations @ weights
-            rows = _unranked(violations[:, order], np.isclose(penalty, penalty.min(), rtol=1e-7), stars=False)
+            rows = _unranked(
+                violations[:, order], np.isclose(penalty, penalty.min(), rtol=1e-7), stars=False
+            )
             extras["H"], merit = [f"{0.0 - own:.2f}" for own in penalty], -penalty
         elif strata:
             rows, merit = _ranked(violations, strata)
@@ -167,7 +200,9 @@ def draw(
         kept = np.sort(np.lexsort((-merit, ~observed, ~winners))[:most_candidates])
         labels = [_label(tableaux.outputs[c], tableaux.overts[c]) for c in candidates[kept]]
         shown = [
-            dataclasses.replace(rows[at], label=label, extras=[column[at] for column in extras.values()])
+            dataclasses.replace(
+                rows[at], label=label, extras=[column[at] for column in extras.values()]
+            )
             for at, label in zip(kept, labels, strict=True)
         ]
         names = [data.constraints[k] for k in order]
@@ -186,15 +221,24 @@ def _label(output: str, overt: str) -> str:
 
 def _marks(count: float, fatal_at: float | None = None) -> str:
     """Stars, with ! after the first one that is too many."""
-    if count != int(count) or not 0 <= count <= _MOST_STARS or (fatal_at or 0) % 1 or (fatal_at or 0) < 0:
+    if (
+        count != int(count)
+        or not 0 <= count <= _MOST_STARS
+        or (fatal_at or 0) % 1
+        or (fatal_at or 0) < 0
+    ):
         return number(count) * bool(count or fatal_at is not None) + "!" * (fatal_at is not None)
     stars = "*" * int(count)
-    return stars if fatal_at is None else stars[: int(fatal_at) + 1] + "!" + stars[int(fatal_at) + 1 :]
+    return (
+        stars if fatal_at is None else stars[: int(fatal_at) + 1] + "!" + stars[int(fatal_at) + 1 :]
+    )
 
 
 def _unranked(violations: np.ndarray, winners: np.ndarray, stars: bool) -> list[Row]:
     return [
-        Row("", bool(wins), [_marks(c) if stars else number(c) * bool(c) for c in own], len(own), [])
+        Row(
+            "", bool(wins), [_marks(c) if stars else number(c) * bool(c) for c in own], len(own), []
+        )
         for own, wins in zip(violations.tolist(), winners, strict=True)
     ]
 
@@ -213,4 +257,6 @@ def _ranked(violations: np.ndarray, strata: list[list[int]]) -> tuple[list[Row],
             cells[loser][column] = _marks(table[loser, column], table[best, column])
             alive[loser], lasts[loser] = False, end
     lasts[alive] = lasts[~alive].max(initial=0) if alive.sum() == 1 else table.shape[1]
-    return [Row("", bool(a), own, int(n), []) for a, own, n in zip(alive, cells, lasts, strict=True)], lasts
+    return [
+        Row("", bool(a), own, int(n), []) for a, own, n in zip(alive, cells, lasts, strict=True)
+    ], lasts

@@ -62,7 +62,9 @@ class Kernel:
         results = jax.device_get(self.compiled(block, counts, *shared))
         return jax.tree.map(lambda leaf: leaf[places], results)
 
-    def over(self, runs: Block, rows: np.ndarray, in_turn: bool, *shared: Any, least: int = 1) -> Any:
+    def over(
+        self, runs: Block, rows: np.ndarray, in_turn: bool, *shared: Any, least: int = 1
+    ) -> Any:
         """The results for any number of rows, in blocks of a width of at `least` that many.
 
         The width is that for all the runs, so that a kernel compiles once however few are left.

@@ -10,6 +10,7 @@ from otjax.errors import InputError, at_line, listed
 from otjax.formats.reading import read_data
 from otjax.formats.text import read_text
 from otjax.grammars import SPO, Grammar, Lexicon, valued_grammar
+from otjax.run.result import Result
 from otjax.run.storage import load_result
 from otjax.run.tables import grammar_record
 from otjax.tableaux.data import Data
@@ -37,7 +38,7 @@ def read_grammar(
 
 def _record(path: Path, data: Data, learner: str | None, run: int) -> dict[str, Any]:
     if path.is_dir() or path.suffix == ".npz":
-        runs = load_result(path).runs(learner)
+        runs = _stored(path, data).runs(learner)
         row = runs.row(run, data.languages[0] if len(runs.data.languages) > 1 else None)
         return grammar_record(runs.data, runs.grammar_at(row), runs.values[row])
     text = read_text(path)
@@ -52,10 +53,27 @@ def _record(path: Path, data: Data, learner: str | None, run: int) -> dict[str, 
     return content if content.keys() & {"values", "pairwise"} else {"values": content}
 
 
+def _stored(path: Path, data: Data) -> Result:
+    from otjax.studies.shelf import PLAN
+    from otjax.studies.study import load_study
+
+    if not (path / PLAN).exists():
+        return load_result(path)
+    study = load_study(path)
+    return study.result(
+        next(
+            (label for label, own in study.data.items() if own.constraints == data.constraints),
+            None,
+        )
+    )
+
+
 def own_record(data: Data) -> dict[str, Any]:
     """The grammar that a Praat file holds beside its tableaux."""
     if "initial" not in data.protocol:
-        raise InputError(f"{data.name} has no constraint values. Give them with --values or --grammar.")
+        raise InputError(
+            f"{data.name} has no constraint values. Give them with --values or --grammar."
+        )
     values = dict(zip(data.constraints, data.protocol["initial"], strict=True))
     return {"values": values, **data.protocol}
 
@@ -65,18 +83,26 @@ def _one_run(runs: list[dict], data: Data, learner: str | None, run: int) -> dic
     if learner is None and len(learners) > 1:
         raise InputError(f"Say which learner, with --learner: {listed(learners)}.")
     languages = {one["language"] for one in runs}
-    wanted = (learner or learners[0], languages.pop() if len(languages) == 1 else data.languages[0], run)
+    wanted = (
+        learner or learners[0],
+        languages.pop() if len(languages) == 1 else data.languages[0],
+        run,
+    )
     for one in runs:
         if (one["learner"], one["language"], one["run"]) == wanted:
             return one
     raise InputError("There is no run {2} of {0} on language {1}.".format(*wanted))
 
 
-def from_record(record: dict[str, Any], data: Data, model: str | None, noise: float | None) -> Grammar:
+def from_record(
+    record: dict[str, Any], data: Data, model: str | None, noise: float | None
+) -> Grammar:
     if "pairwise" in record:
         if model or noise is not None:
             raise InputError("This grammar is an SPO, which has neither another model nor noise.")
-        rows = {a: data.tableaux.per_constraint({**row, a: 0}) for a, row in record["pairwise"].items()}
+        rows = {
+            a: data.tableaux.per_constraint({**row, a: 0}) for a, row in record["pairwise"].items()
+        }
         order = data.tableaux.per_constraint({a: at for at, a in enumerate(rows)}).astype(int)
         pairwise: Any = np.array(list(rows.values()))[order]
         return SPO(pairwise, _lexicon(record["lexicon"], data) if "lexicon" in record else None)

@@ -20,7 +20,9 @@ def _with_settings(learner: Learner, settings: dict[str, Array]) -> Learner:
     """The learner with the settings in which the runs of a sweep differ."""
     if not settings:
         return learner
-    return eqx.tree_at(lambda own: [getattr(own, name) for name in settings], learner, [*settings.values()])
+    return eqx.tree_at(
+        lambda own: [getattr(own, name) for name in settings], learner, [*settings.values()]
+    )
 
 
 @Kernel
@@ -33,7 +35,9 @@ def start(block: Block, count: Array, learner: Learner, corpus: Corpus) -> Any:
 
 
 @Kernel
-def advance(block: Block, count: Array, learner: Learner, corpus: Corpus, clock: Clock, stop: Array) -> Any:
+def advance(
+    block: Block, count: Array, learner: Learner, corpus: Corpus, clock: Clock, stop: Array
+) -> Any:
     """The states after the steps from `clock.step` up to `stop`, and the sums of their counts."""
 
     def steps(run: Block) -> Any:

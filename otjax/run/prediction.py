@@ -12,19 +12,24 @@ from otjax.compiled import compiled
 from otjax.errors import InputError, whole_number
 from otjax.grammars import SPO, Grammar, ValuedGrammar
 from otjax.likelihood import is_exact, log_forms
-from otjax.run.tables import prediction_columns
+from otjax.report.page import Page, Shown, fixed
+from otjax.report.predictions import prediction_table, sampling_note
+from otjax.run.tables import prediction_columns, records
 from otjax.run.testing import corpus_for, exact_forms, probabilities, standard_errors
-from otjax.tableaux.data import Data
+from otjax.tableaux.data import Data, require_tokens
 from otjax.tableaux.rankings import chain_lengths
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
 SAMPLES = 100_000
 _probabilities, _log_forms = compiled(probabilities), compiled(log_forms, x64=True)
 
 
-def predict(grammar: Grammar, data: Data, *, samples: int = SAMPLES, seed: int = 0, temperature: float = 1.0) -> pd.DataFrame:
+def predict(
+    grammar: Grammar, data: Data, *, samples: int = SAMPLES, seed: int = 0, temperature: float = 1.0
+) -> pd.DataFrame:
     """A row for each overt form, with its observed and predicted probability given the input.
 
     Predictions are exact wherever exact values exist. Otherwise they come from `samples`
@@ -32,16 +37,48 @@ def predict(grammar: Grammar, data: Data, *, samples: int = SAMPLES, seed: int =
     may be a list in the order of the constraints, or a dict by name; `temperature` divides them.
     The log-likelihood of the data is in the table's `attrs["log_likelihood"]`.
     """
-    import pandas as pd
-
-    columns, log_likelihood = predictions(grammar, data, samples, seed, temperature)
-    frame = pd.DataFrame(columns)
-    frame.attrs["log_likelihood"] = log_likelihood
-    return frame
+    return predictions(grammar, data, samples, seed, temperature).to_frame()
 
 
-def predictions(grammar: Grammar, data: Data, samples: int = SAMPLES, seed: int = 0, temperature: float = 1.0) -> tuple[dict[str, Any], float]:
-    """The columns of `predict`, and the log-likelihood."""
+@dataclasses.dataclass(frozen=True, repr=False)
+class Predictions(Shown):
+    """The columns of `predict`, which the command line prints without loading pandas."""
+
+    data: Data
+    columns: dict[str, Any]
+    log_likelihood: float
+
+    def to_frame(self) -> pd.DataFrame:
+        import pandas as pd
+
+        frame = pd.DataFrame(self.columns)
+        frame.attrs["log_likelihood"] = self.log_likelihood
+        return frame
+
+    def to_json(self) -> dict[str, Any]:
+        return {"predictions": records(self.columns), "log_likelihood": self.log_likelihood}
+
+    def plot(self) -> Figure:
+        from otjax.report.plots import observed_against_predicted
+
+        require_tokens(self.data)
+        return observed_against_predicted(self.data, {self.data.name: self.columns["predicted"]})
+
+    def page(self) -> Page:
+        table = prediction_table(
+            self.data, {"predicted": self.columns["predicted"]}, "", most=10**9
+        )
+        fit = (
+            f"Log-likelihood {fixed(self.log_likelihood, 4)}."
+            if self.data.frequencies.any()
+            else None
+        )
+        return Page(table, fit, sampling_note(self.columns))
+
+
+def predictions(
+    grammar: Grammar, data: Data, samples: int = SAMPLES, seed: int = 0, temperature: float = 1.0
+) -> Predictions:
     data = suited(grammar, data)
     grammar, samples = checked(grammar, data), whole_number("samples", samples, 1, 10**9)
     if temperature != 1:
@@ -57,9 +94,11 @@ def predictions(grammar: Grammar, data: Data, samples: int = SAMPLES, seed: int 
         predicted = np.asarray(_probabilities(grammar, corpus, key, samples))
         errors = standard_errors(predicted, exact_forms(grammar, corpus), samples)
         logs = np.log(predicted, out=np.full(len(predicted), -np.inf), where=predicted > 0)
-    columns = prediction_columns(data, np.arange(len(predicted)), data.observed[0], predicted, errors)
+    columns = prediction_columns(
+        data, np.arange(len(predicted)), data.observed[0], predicted, errors
+    )
     seen = data.observed_forms()
-    return columns, float(data.frequencies[0, seen] @ logs[seen])
+    return Predictions(data, columns, float(data.frequencies[0, seen] @ logs[seen]))
 
 
 def seed_key(seed: int) -> np.ndarray:
@@ -88,7 +127,13 @@ def _check_pairwise(pairwise: np.ndarray, data: Data) -> None:
     names = data.constraints
     if pairwise.shape != (len(names),) * 2:
         raise InputError(f"An SPO of shape {pairwise.shape} is given for {len(names)} constraints.")
-    sound = (pairwise >= 0) & (np.abs(pairwise + pairwise.T - 1) < 1e-3) | np.eye(len(names), dtype=bool)
+    sound = (pairwise >= 0) & (np.abs(pairwise + pairwise.T - 1) < 1e-3) | np.eye(
+        len(names), dtype=bool
+    )
     for a, b in np.argwhere(~sound)[:1]:
-        raise InputError(f"P({names[a]} ≫ {names[b]}) and its reverse must be probabilities that sum to 1.")
-    chain_lengths(data.tableaux, [(names[a], names[b]) for a, b in np.argwhere(pairwise.T == 0) if a != b])
+        raise InputError(
+            f"P({names[a]} ≫ {names[b]}) and its reverse must be probabilities that sum to 1."
+        )
+    chain_lengths(
+        data.tableaux, [(names[a], names[b]) for a, b in np.argwhere(pairwise.T == 0) if a != b]
+    )

@@ -28,7 +28,11 @@ def describe(part: Any) -> Any:
         return part
     if isinstance(part, functools.partial):
         return {"function": describe(part.func), "arguments": describe([part.args, part.keywords])}
-    return _function(part) if inspect.isfunction(part) else getattr(part, "__name__", type(part).__name__)
+    return (
+        _function(part)
+        if inspect.isfunction(part)
+        else getattr(part, "__name__", type(part).__name__)
+    )
 
 
 def _function(function: Any) -> str:
@@ -36,7 +40,12 @@ def _function(function: Any) -> str:
     if function.__module__.startswith("otjax."):
         return function.__name__
     outer, code = inspect.getclosurevars(function), function.__code__
-    used = [*code.co_consts, *(function.__defaults__ or ()), *outer.nonlocals.values(), *outer.globals.values()]
+    used = [
+        *code.co_consts,
+        *(function.__defaults__ or ()),
+        *outer.nonlocals.values(),
+        *outer.globals.values(),
+    ]
     numbers = [describe(x) for x in used if isinstance(x, int | float | np.ndarray | jax.Array)]
     digest = hashlib.sha256(code.co_code + repr((code.co_names, numbers)).encode())
     return f"{function.__name__} ({digest.hexdigest()[:6]})"

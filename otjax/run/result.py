@@ -160,7 +160,7 @@ class Result(Shown, Mapping[str, Runs]):
         return self.runs(learner).grammar(run, language)
 
     def to_frame(self, table: str = "values") -> pd.DataFrame:
-        """A tidy table: "values", "runs", "predictions", "pairwise", "lexicon" or "trajectories"."""
+        """A tidy table of values, runs, predictions, pairwise, lexicon, trajectories or ercs."""
         return tables.frame(self, table)
 
     def to_json(self) -> dict[str, Any]:
@@ -179,7 +179,9 @@ class Result(Shown, Mapping[str, Runs]):
 
         return trajectories(self, run, language)
 
-    def inspect(self, run: int = 0, learner: str | None = None, language: str | int | None = None) -> Inspection:
+    def inspect(
+        self, run: int = 0, learner: str | None = None, language: str | int | None = None
+    ) -> Inspection:
         """One final grammar at close range: its mistakes, parses, rankings and lexicon."""
         from otjax.analysis.inspection import inspect
 

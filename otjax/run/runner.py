@@ -101,8 +101,13 @@ def resolve(data: Data, given: Learners, known_inputs: bool) -> tuple[Data, dict
 def check_options(options: Iterable[str], learners: Sequence[Learner]) -> None:
     for option in options:
         if not any(learner.uses(option) for learner in learners):
-            names, model = list(dict.fromkeys(own.label for own in learners)), getattr(learners[0], "model", None)
-            raise InputError(f"'{option}' is not a setting of {listed(names)}{f' with {model}' if model else ''}.")
+            names, model = (
+                list(dict.fromkeys(own.label for own in learners)),
+                getattr(learners[0], "model", None),
+            )
+            raise InputError(
+                f"'{option}' is not a setting of {listed(names)}{f' with {model}' if model else ''}."
+            )
 
 
 def preset(entry: str | Learner) -> Learner:
@@ -120,7 +125,9 @@ def _tallied(learner: Learner, data: Data, runs: int) -> Learner:
         return learner
     tallied = Tallied.of(learner, data)
     if tallied.empty.size * runs > MAX_RECORDED_VALUES:
-        raise InputError(f"Diagnostics on {data.name} allow {MAX_RECORDED_VALUES // tallied.empty.size:,} runs.")
+        raise InputError(
+            f"Diagnostics on {data.name} allow {MAX_RECORDED_VALUES // tallied.empty.size:,} runs."
+        )
     return tallied
 
 
@@ -129,7 +136,12 @@ def settings_of(learner: Learner, budget: int) -> dict[str, Any]:
 
 
 def shared_settings(runs: int, seed: int, stop_when_learned: bool) -> dict[str, Any]:
-    return {"runs": runs, "seed": int(seed), "stop_when_learned": stop_when_learned, "versions": versions()}
+    return {
+        "runs": runs,
+        "seed": int(seed),
+        "stop_when_learned": stop_when_learned,
+        "versions": versions(),
+    }
 
 
 def checked_runs(runs: int | None, data: Data, learners: Sequence[Learner]) -> int:

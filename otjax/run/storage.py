@@ -63,7 +63,9 @@ def load_result(path: str | os.PathLike[str]) -> Result:
 def archive_bytes(header: dict[str, Any], arrays: Arrays) -> bytes:
     text = json.dumps({"format_version": FORMAT_VERSION, **header})
     file = io.BytesIO()
-    np.savez_compressed(file, allow_pickle=False, header=np.frombuffer(text.encode(), np.uint8), **arrays)
+    np.savez_compressed(
+        file, allow_pickle=False, header=np.frombuffer(text.encode(), np.uint8), **arrays
+    )
     return file.getvalue()
 
 
@@ -109,8 +111,15 @@ def flat_runs(runs: Runs) -> tuple[dict[str, Any], Arrays]:
         arrays["grammar." + jax.tree_util.keystr(path, simple=True, separator=".")] = leaf
     kind: dict[str, Any] = {"model": None, "grammar": {}}
     if type(runs.grammars) in GRAMMARS.values():
-        fixed = [field.name for field in dataclasses.fields(runs.grammars) if field.metadata.get("static")]
-        kind = {"model": runs.grammars.model, "grammar": {name: getattr(runs.grammars, name) for name in fixed}}
+        fixed = [
+            field.name
+            for field in dataclasses.fields(runs.grammars)
+            if field.metadata.get("static")
+        ]
+        kind = {
+            "model": runs.grammars.model,
+            "grammar": {name: getattr(runs.grammars, name) for name in fixed},
+        }
     return kind, {name: array for name, array in arrays.items() if array is not None}
 
 
@@ -144,12 +153,24 @@ def flat_data(data: Data) -> tuple[dict[str, Any], Arrays]:
         contests = data.structure.tableaux
         about["morphology"] = dataclasses.asdict(data.morphology)
         about["underlying"] = {"inputs": contests.inputs, "sizes": contests.sizes.tolist()}
-    return about, {"sizes": tableaux.sizes, "violations": tableaux.violations, "frequencies": data.frequencies}
+    return about, {
+        "sizes": tableaux.sizes,
+        "violations": tableaux.violations,
+        "frequencies": data.frequencies,
+    }
 
 
 def data_from(about: dict[str, Any], arrays: Arrays) -> Data:
-    parts = {name: about[name] for name in _LABELS} | {name: arrays[name] for name in ("sizes", "violations")}
-    data = Data(Tableaux(**parts), arrays["frequencies"], about["name"], about["languages"], about["protocol"])
+    parts = {name: about[name] for name in _LABELS} | {
+        name: arrays[name] for name in ("sizes", "violations")
+    }
+    data = Data(
+        Tableaux(**parts),
+        arrays["frequencies"],
+        about["name"],
+        about["languages"],
+        about["protocol"],
+    )
     if morphology := about.get("morphology"):
         morphemes = {name: Morpheme(**own) for name, own in morphology["morphemes"].items()}
         data.morphology = Morphology(morphemes, list(map(tuple, morphology["words"])))

@@ -26,7 +26,9 @@ Estimator = Callable[[Grammar, Corpus, Array, int], Array]
 
 def corpus_for(grammar: Grammar, data: Data) -> Corpus:
     """The data, packed with just what testing this kind of grammar needs."""
-    return data.pack(ranked=grammar.ranked, conditions=False, exact=isinstance(grammar, StochasticOT))
+    return data.pack(
+        ranked=grammar.ranked, conditions=False, exact=isinstance(grammar, StochasticOT)
+    )
 
 
 def probabilities(grammar: Grammar, corpus: Corpus, key: Array, samples: int) -> Array:
@@ -36,7 +38,9 @@ def probabilities(grammar: Grammar, corpus: Corpus, key: Array, samples: int) ->
     estimate = sampled(grammar, corpus, key, samples)
     if not (type(grammar) is NoisyHG and not grammar.clipped):
         return estimate
-    closed = between_two(jnp.asarray(grammar.values, jnp.float32), jnp.asarray(grammar.noise), corpus)
+    closed = between_two(
+        jnp.asarray(grammar.values, jnp.float32), jnp.asarray(grammar.noise), corpus
+    )
     closed = jnp.zeros_like(estimate).at[corpus.candidate_form].add(jnp.exp(closed))
     return jnp.where(exact_forms(grammar, corpus), closed, estimate)
 
@@ -88,7 +92,9 @@ class Tester:
         for how, samples, bar in [*tests, (probabilities, TEST_SAMPLES, CRITERION)]:
             if not len(rows):
                 return np.zeros(len(numbers), bool)
-            predictions = estimate.over(grammars, rows, True, how, self.corpus(grammars.state), samples)
+            predictions = estimate.over(
+                grammars, rows, True, how, self.corpus(grammars.state), samples
+            )
             passed = least_probability(self.data, grammars.language[rows], predictions) > bar
             rows = rows[passed]
         self._passed.update(zip(numbers[rows].tolist(), predictions[passed], strict=True))

@@ -49,7 +49,9 @@ class Training:
     def run(self, record: np.ndarray, stop_when_learned: bool, tick: Callable[[int], Any]) -> None:
         """Train, keeping positions at the steps in `record`. `tick` hears of run-steps done."""
         recorded = set(record.tolist())
-        checks = _check_points(self.learner.check_every, self.budget) if stop_when_learned else set()
+        checks = (
+            _check_points(self.learner.check_every, self.budget) if stop_when_learned else set()
+        )
         active, now = self.all, 0
         for then in sorted(recorded | checks | {self.budget}):
             if len(active) and then > now:
@@ -65,11 +67,18 @@ class Training:
     def grammars(self, rows: np.ndarray) -> tuple[Block, np.ndarray]:
         """The grammars of some runs, each as of its own last step, and their positions."""
         runs = self.runs._replace(state=(self.runs.state, self.steps.astype(np.int32)))
-        grammars, positions = kernels.grammars.over(runs, rows, False, self.learner, np.int32(self.budget))
+        grammars, positions = kernels.grammars.over(
+            runs, rows, False, self.learner, np.int32(self.budget)
+        )
         return Block(grammars, runs.language[rows], runs.seed[rows], {}), positions
 
     def _shared(self, step: int, stop: int) -> tuple:
-        return self.learner, self.corpus, Clock(np.int32(step), np.int32(self.budget)), np.int32(stop)
+        return (
+            self.learner,
+            self.corpus,
+            Clock(np.int32(step), np.int32(self.budget)),
+            np.int32(stop),
+        )
 
     def _width_for(self, count: int) -> int:
         return kernels.advance.width(self.runs, count, self.in_turn, *self._shared(0, 0))

@@ -13,16 +13,28 @@ from otjax.run.runner import preset
 from otjax.tableaux.data import Data
 
 _DATA_KEYS = ("file", "data", "a_priori", "lexicon")
-_RENAMED = {"learners": "learner", "stop-when-learned": "stop_when_learned", "known-inputs": "known_inputs"}
+_RENAMED = {
+    "learners": "learner",
+    "stop-when-learned": "stop_when_learned",
+    "known-inputs": "known_inputs",
+}
 
 
 def read_study(path: Path) -> dict[str, Any]:
     """The arguments of `sweep`. Files are found beside the study's own."""
     try:
-        study = {_RENAMED.get(key, key): value for key, value in tomllib.loads(read_text(path)).items()}
+        study = {
+            _RENAMED.get(key, key): value for key, value in tomllib.loads(read_text(path)).items()
+        }
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
-    for key, kind in {"grid": dict, "stop_when_learned": bool, "known_inputs": bool, "out": str, "memory": int | float}.items():
+    for key, kind in {
+        "grid": dict,
+        "stop_when_learned": bool,
+        "known_inputs": bool,
+        "out": str,
+        "memory": int | float,
+    }.items():
         if key in study and not isinstance(study[key], kind):  # type: ignore[arg-type]
             raise InputError(f"{path}: {key} cannot be {study[key]!r}.")
     if "data" not in study:
@@ -33,7 +45,9 @@ def read_study(path: Path) -> dict[str, Any]:
     entries = sources.items() if isinstance(sources, dict) else [(str(own), own) for own in sources]
     study["data"] = {label: _data(path, own) for label, own in entries}
     if isinstance(study.get("learner"), dict):
-        study["learner"] = {label: _learner(path, label, own) for label, own in study["learner"].items()}
+        study["learner"] = {
+            label: _learner(path, label, own) for label, own in study["learner"].items()
+        }
     if "out" in study:
         study["out"] = path.parent / Path(study["out"]).expanduser()
     return study
@@ -41,8 +55,14 @@ def read_study(path: Path) -> dict[str, Any]:
 
 def _data(path: Path, entry: Any) -> Data:
     files = dict(entry) if isinstance(entry, dict) else {"file": entry}
-    if "file" not in files or files.keys() - set(_DATA_KEYS) or not all(isinstance(own, str) for own in files.values()):
-        raise InputError(f"{path}: a data set is a name, or a table of file names under {', '.join(_DATA_KEYS)}.")
+    if (
+        "file" not in files
+        or files.keys() - set(_DATA_KEYS)
+        or not all(isinstance(own, str) for own in files.values())
+    ):
+        raise InputError(
+            f"{path}: a data set is a name, or a table of file names under {', '.join(_DATA_KEYS)}."
+        )
     beside = {key: path.parent / Path(name).expanduser() for key, name in files.items()}
     source = beside.pop("file")
     bundled = files["file"].partition(":")[0] in BUNDLED and not source.is_file()

@@ -39,19 +39,30 @@ class Cell(NamedTuple):
 class Group:
     """Cells on one data set that differ only in numbers. Its runs are numbered cell by cell."""
 
-    def __init__(self, data: Data, cells: list[Cell], runs: int, seed: int, stop_when_learned: bool) -> None:
+    def __init__(
+        self, data: Data, cells: list[Cell], runs: int, seed: int, stop_when_learned: bool
+    ) -> None:
         self.data, self.cells, self.runs, self.seed = data, cells, runs, seed
         self.stop_when_learned = stop_when_learned
         self.size = len(cells) * len(data.languages) * runs
 
     def part_size(self, memory: float) -> int:
         learner, count = self.cells[0].learner, len(self.data.constraints)
-        by_time = max(_STEPS_A_PART[learner.batching] // max(self.cells[0].steps, 1), _LEAST_RUNS[learner.batching])
+        by_time = max(
+            _STEPS_A_PART[learner.batching] // max(self.cells[0].steps, 1),
+            _LEAST_RUNS[learner.batching],
+        )
         # A run's predictions and state, in float32, of which a few copies exist at a time.
-        held = 32 * (len(self.data.tableaux.forms) + count * (count if learner.batching == "loop" else 1) + 16)
+        held = 32 * (
+            len(self.data.tableaux.forms)
+            + count * (count if learner.batching == "loop" else 1)
+            + 16
+        )
         return max(1, min(by_time * (1 if on_cpu() else _GPU_FACTOR), int(memory // held)))
 
-    def train(self, start: int, stop: int, tick: Callable[[int], Any] = int) -> tuple[dict[str, Any], Arrays]:
+    def train(
+        self, start: int, stop: int, tick: Callable[[int], Any] = int
+    ) -> tuple[dict[str, Any], Arrays]:
         """Some of the runs, as they are stored."""
         unborn, run = runner.new_runs(self.data, self.runs, self.seed)
         cell, row = np.divmod(np.arange(start, stop), len(run))
@@ -60,7 +71,9 @@ class Group:
             values = [getattr(own.learner, field.name) for own in self.cells]
             if describe(values) != describe(values[:1]) * len(values):
                 settings[field.name] = jax.tree.map(lambda *leaves: np.stack(leaves)[cell], *values)
-        training = Training(first.learner, self.data, unborn.rows(row)._replace(settings=settings), first.steps)
+        training = Training(
+            first.learner, self.data, unborn.rows(row)._replace(settings=settings), first.steps
+        )
         training.run(np.zeros(0, int), self.stop_when_learned, tick)
         runs = Runs.of(training, first.name, {}, run[row], np.zeros(0, int))
         kind, arrays = flat_runs(runs)
@@ -69,17 +82,27 @@ class Group:
 
 
 def cells_of(
-    data: Data, learners: Mapping[str, Learner], grid: Mapping[str, Sequence[Any]], options: Mapping[str, Any]
+    data: Data,
+    learners: Mapping[str, Learner],
+    grid: Mapping[str, Sequence[Any]],
+    options: Mapping[str, Any],
 ) -> list[Cell]:
     """Each learner at each point of the grid, leaving out the settings that it does not use."""
     if math.prod(map(len, grid.values())) * len(learners) > MAX_CELLS:
-        raise InputError(f"A study is limited to {MAX_CELLS:,} combinations of learners and settings.")
+        raise InputError(
+            f"A study is limited to {MAX_CELLS:,} combinations of learners and settings."
+        )
     cells: dict[str, Cell] = {}
-    for (name, learner), values in itertools.product(learners.items(), itertools.product(*grid.values())):
+    for (name, learner), values in itertools.product(
+        learners.items(), itertools.product(*grid.values())
+    ):
         point = dict(zip(grid, values, strict=True))
         settings = {**options, **point}
         steps, own = settings.pop("steps", None), learner.configured(data, settings)
-        open_ = {"steps", *(key for key in point if own.uses(key) and getattr(learner, key) is None)}
+        open_ = {
+            "steps",
+            *(key for key in point if own.uses(key) and getattr(learner, key) is None),
+        }
         used = {key: describe(value) for key, value in point.items() if key in open_}
         cells[repr((name, used))] = Cell(name, used, own, runner.budget_of(own, data, steps))
     runner.check_options(options.keys() - {"steps"}, [cell.learner for cell in cells.values()])
@@ -94,7 +117,9 @@ def alike(cells: Sequence[Cell]) -> list[list[Cell]]:
     groups: dict[Any, list[Cell]] = {}
     for cell in cells:
         leaves, structure = jax.tree.flatten(cell.learner)
-        shapes = tuple(np.shape(x) if eqx.is_array(x) or isinstance(x, float) else x for x in leaves)
+        shapes = tuple(
+            np.shape(x) if eqx.is_array(x) or isinstance(x, float) else x for x in leaves
+        )
         groups.setdefault((cell.name, cell.steps, structure, shapes), []).append(cell)
     return list(groups.values())
 
@@ -104,6 +129,8 @@ def missing(size: int, done: Sequence[tuple[int, int]], most: int) -> Iterator[t
     reached = 0
     for start, stop in [*sorted(done), (size, size)]:
         if start > reached:
-            edges = np.linspace(reached, start, -(-(start - reached) // most) + 1).round().astype(int)
+            edges = (
+                np.linspace(reached, start, -(-(start - reached) // most) + 1).round().astype(int)
+            )
             yield from itertools.pairwise(edges.tolist())
         reached = max(reached, stop)

@@ -36,11 +36,17 @@ class Shelf:
 
     def parts(self, group: int) -> list[Part]:
         names = [] if self.folder is None else (self.folder / "parts").glob(f"{group}-*.npz")
-        saved = {Part(*map(int, found.groups())) for name in names if (found := _PART.fullmatch(name.name))}
+        saved = {
+            Part(*map(int, found.groups()))
+            for name in names
+            if (found := _PART.fullmatch(name.name))
+        }
         return sorted(saved | {part for part in self.held if part.group == group})
 
     def get(self, part: Part) -> Contents:
-        return self.held.get(part) or storage.read_archive(self._file(part), lambda *contents: contents)
+        return self.held.get(part) or storage.read_archive(
+            self._file(part), lambda *contents: contents
+        )
 
     def put(self, part: Part, contents: Contents) -> None:
         """If the disk is full, the part stays in memory, and is tried again with the next."""
@@ -65,12 +71,22 @@ def claim(folder: Path, plan: dict[str, Any], data: Sequence[Data]) -> dict[str,
                 raise InputError(f"{folder / name} already exists. Choose another folder.")
             check_free(folder / name, force=False)
         if any(folder.glob("parts/[0-9]*.npz")):
-            raise InputError(f"{folder} has parts of a study, but no {PLAN}. Choose another folder.")
-        files = {_data_file(folder, at): storage.archive_bytes(*storage.flat_data(own)) for at, own in enumerate(data)}
-        write_files({**files, folder / PLAN: json.dumps(plan, indent=1, ensure_ascii=False).encode()}, force=True)
+            raise InputError(
+                f"{folder} has parts of a study, but no {PLAN}. Choose another folder."
+            )
+        files = {
+            _data_file(folder, at): storage.archive_bytes(*storage.flat_data(own))
+            for at, own in enumerate(data)
+        }
+        write_files(
+            {**files, folder / PLAN: json.dumps(plan, indent=1, ensure_ascii=False).encode()},
+            force=True,
+        )
     stored = read_plan(folder)
     if place := _difference({**stored, "versions": None}, {**plan, "versions": None}, ""):
-        raise InputError(f"{folder} holds a study with other settings ({place}). Choose another folder.")
+        raise InputError(
+            f"{folder} holds a study with other settings ({place}). Choose another folder."
+        )
     for draft in [*folder.glob(f"parts/.*{PARTIAL}"), *folder.glob(f".*{PARTIAL}")]:
         draft.unlink(missing_ok=True)
     return stored
@@ -81,7 +97,9 @@ def read_plan(folder: Path) -> dict[str, Any]:
         plan = json.loads(read_text(folder / PLAN))
         version = plan["format_version"]
     except (json.JSONDecodeError, KeyError, TypeError):
-        raise InputError(f"{folder / PLAN} is damaged, or is not a study that otjax saved.") from None
+        raise InputError(
+            f"{folder / PLAN} is damaged, or is not a study that otjax saved."
+        ) from None
     if version != storage.FORMAT_VERSION:
         raise InputError(f"{folder} has format version {version}. Upgrade otjax to open it.")
     return plan

@@ -30,7 +30,9 @@ class Study(Shown):
 
     def __init__(self, settings: dict[str, Any], data: list[Data], shelf: Shelf) -> None:
         self.settings, self._shelf = settings, shelf
-        self.data = {about["label"]: own for about, own in zip(settings["data sets"], data, strict=True)}
+        self.data = {
+            about["label"]: own for about, own in zip(settings["data sets"], data, strict=True)
+        }
         points = (cell["point"] for group in settings["groups"] for cell in group["cells"])
         self.varied = list(dict.fromkeys(name for point in points for name in point))
 
@@ -51,9 +53,24 @@ class Study(Shown):
         rows = []
         for _, own in self._runs.groupby(["cell", *labels[2 + len(self.varied) :]], sort=False):
             wins, trials = int(own["success"].sum()), int(own["success"].count())
-            numbers = (len(own), wins / trials if trials else np.nan, *wilson(wins, trials), *mean_interval(own["error"].to_numpy()), own["steps_taken"].median())
+            numbers = (
+                len(own),
+                wins / trials if trials else np.nan,
+                *wilson(wins, trials),
+                *mean_interval(own["error"].to_numpy()),
+                own["steps_taken"].median(),
+            )
             rows.append([*own.iloc[0][labels], *numbers])
-        names = ["runs", "success", "success_low", "success_high", "error", "error_low", "error_high", "median_steps"]
+        names = [
+            "runs",
+            "success",
+            "success_low",
+            "success_high",
+            "error",
+            "error_low",
+            "error_high",
+            "median_steps",
+        ]
         summary = pd.DataFrame(rows, columns=[*labels, *names])
         return summary.assign(error_low=summary["error_low"].clip(lower=0))
 
@@ -74,9 +91,19 @@ class Study(Shown):
             kind, arrays = self._assembled(number, lambda _: True)
             runs, each = group["runs"], group["runs"] * len(self.data[label].languages)
             for at, cell in enumerate(group["cells"]):
-                name = " ".join([cell["learner"], *(f"{key}={setting(value)}" for key, value in cell["point"].items())])
-                own = {key: a if key in storage.COMMON else a[at * each : (at + 1) * each] for key, a in arrays.items()}
-                results[name] = storage.runs_from(self.data[label], {**kind, "label": name, "settings": cell["settings"]}, own)
+                name = " ".join(
+                    [
+                        cell["learner"],
+                        *(f"{key}={setting(value)}" for key, value in cell["point"].items()),
+                    ]
+                )
+                own = {
+                    key: a if key in storage.COMMON else a[at * each : (at + 1) * each]
+                    for key, a in arrays.items()
+                }
+                results[name] = storage.runs_from(
+                    self.data[label], {**kind, "label": name, "settings": cell["settings"]}, own
+                )
         shared = {name: self.settings[name] for name in ("seed", "stop_when_learned", "versions")}
         return Result(self.data[label], results, {"runs": runs, **shared})
 
@@ -102,9 +129,13 @@ class Study(Shown):
         if (folder := self._shelf.folder) and not self.unsaved:
             absent = [table for table in TABLES if not (folder / f"{table}.csv").exists()]
             try:
-                write_files({folder / f"{table}.csv": csv_bytes(self.to_frame(table)) for table in absent})
+                write_files(
+                    {folder / f"{table}.csv": csv_bytes(self.to_frame(table)) for table in absent}
+                )
             except InputError as error:
-                warn(f"{error} The runs are saved, and the tables will be once the study is run again.")
+                warn(
+                    f"{error} The runs are saved, and the tables will be once the study is run again."
+                )
 
     @cached_property
     def _runs(self) -> pd.DataFrame:
@@ -113,16 +144,30 @@ class Study(Shown):
         frames, before = [], 0
         light = ("language", "run", "steps", "success", "error")
         for number, group in enumerate(self.settings["groups"]):
-            _, arrays = self._assembled(number, lambda name: name in light or name.startswith("counts."))
+            _, arrays = self._assembled(
+                number, lambda name: name in light or name.startswith("counts.")
+            )
             label, cells = list(self.data)[group["data"]], group["cells"]
             cell = np.arange(len(arrays["run"])) * len(cells) // len(arrays["run"])
-            points = [{name: _scalar(own["point"].get(name)) for name in self.varied} for own in cells]
-            about = pd.DataFrame([{"data": label, "learner": own["learner"], **point} for own, point in zip(cells, points, strict=True)])
+            points = [
+                {name: _scalar(own["point"].get(name)) for name in self.varied} for own in cells
+            ]
+            about = pd.DataFrame(
+                [
+                    {"data": label, "learner": own["learner"], **point}
+                    for own, point in zip(cells, points, strict=True)
+                ]
+            )
             # "steps" and "data" are the names of settings here.
             renamed = {"steps": "steps_taken", "counts.data": "data_seen"}
-            columns = {renamed.get(name, name.removeprefix("counts.")): arrays[name] for name in (*light, *arrays)}
+            columns = {
+                renamed.get(name, name.removeprefix("counts.")): arrays[name]
+                for name in (*light, *arrays)
+            }
             columns["language"] = np.array(self.data[label].languages)[columns["language"]]
-            columns["success"] = pd.arrays.BooleanArray(columns["success"] > 0, columns["success"] < 0)
+            columns["success"] = pd.arrays.BooleanArray(
+                columns["success"] > 0, columns["success"] < 0
+            )
             about = about.iloc[cell].reset_index(drop=True)
             frames.append(about.assign(**columns, cell=before + cell))
             before += len(cells)
@@ -131,9 +176,15 @@ class Study(Shown):
     def _assembled(self, number: int, wanted: Callable[[str], bool]) -> Contents:
         """The arrays of a whole group."""
         group, parts = self.settings["groups"][number], self._shelf.parts(number)
-        size = len(group["cells"]) * group["runs"] * len(self.settings["data sets"][group["data"]]["languages"])
+        size = (
+            len(group["cells"])
+            * group["runs"]
+            * len(self.settings["data sets"][group["data"]]["languages"])
+        )
         if any(missing(size, [part[1:] for part in parts], size)):
-            raise InputError(f"The study in {self._shelf.folder} is not finished. Run it again to resume it.")
+            raise InputError(
+                f"The study in {self._shelf.folder} is not finished. Run it again to resume it."
+            )
         whole: storage.Arrays = {}
         for part in parts:
             kind, arrays = self._shelf.get(part)

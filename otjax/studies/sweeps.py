@@ -54,29 +54,53 @@ def sweep(
         runner.warn_of_data(own, [cell.learner for cell in cells], stop_when_learned)
         for members in alike(cells):
             groups.append(Group(own, members, count, seed, stop_when_learned))
-            listing = [{"learner": c.name, "point": c.point, "settings": runner.settings_of(c.learner, c.steps)} for c in members]
+            listing = [
+                {
+                    "learner": c.name,
+                    "point": c.point,
+                    "settings": runner.settings_of(c.learner, c.steps),
+                }
+                for c in members
+            ]
             described.append({"data": number, "runs": count, "cells": listing})
     plan = {
         "format_version": FORMAT_VERSION,
         "seed": seed,
         "stop_when_learned": stop_when_learned,
         "data sets": [
-            {"label": label, "languages": own.languages, "constraints": own.constraints, "a_priori": own.a_priori, "fingerprint": own.fingerprint()}
+            {
+                "label": label,
+                "languages": own.languages,
+                "constraints": own.constraints,
+                "a_priori": own.a_priori,
+                "fingerprint": own.fingerprint(),
+            }
             for label, own in sets.items()
         ],
         "groups": described,
         "versions": versions(),
     }
-    plan, shelf = json.loads(json.dumps(plan)), Shelf(None if out is None else Path(out).expanduser())
+    plan, shelf = (
+        json.loads(json.dumps(plan)),
+        Shelf(None if out is None else Path(out).expanduser()),
+    )
     if shelf.folder:
         plan = claim(shelf.folder, plan, list(sets.values()))
 
     # Several parts for each worker keep a cluster busy to the end.
-    share = sum(group.size for group in groups) // (4 * max(1, len(client.nthreads()))) + 1 if client else 2**62
+    share = (
+        sum(group.size for group in groups) // (4 * max(1, len(client.nthreads()))) + 1
+        if client
+        else 2**62
+    )
     parts = [
         Part(number, *rows)
         for number, group in enumerate(groups)
-        for rows in missing(group.size, [part[1:] for part in shelf.parts(number)], min(share, group.part_size(memory)))
+        for rows in missing(
+            group.size,
+            [part[1:] for part in shelf.parts(number)],
+            min(share, group.part_size(memory)),
+        )
     ]
     work = {part: (part.stop - part.start) * groups[part.group].cells[0].steps for part in parts}
     with progress_bar("study", sum(work.values()), progress) as tick:
@@ -92,12 +116,19 @@ def sweep(
     return study
 
 
-def _on_cluster(client: Any, groups: list[Group], parts: list[Part]) -> Iterator[tuple[Part, Contents]]:
+def _on_cluster(
+    client: Any, groups: list[Group], parts: list[Part]
+) -> Iterator[tuple[Part, Contents]]:
     from distributed import as_completed
 
     # Unlike scattered data, the result of a task can be made again if its worker dies.
-    sent = {number: client.submit(_same, groups[number], pure=False) for number in {part.group for part in parts}}
-    futures = {client.submit(Group.train, sent[p.group], p.start, p.stop, pure=False): p for p in parts}
+    sent = {
+        number: client.submit(_same, groups[number], pure=False)
+        for number in {part.group for part in parts}
+    }
+    futures = {
+        client.submit(Group.train, sent[p.group], p.start, p.stop, pure=False): p for p in parts
+    }
     try:
         for future in as_completed(list(futures)):
             yield futures.pop(future), future.result()
@@ -120,7 +151,9 @@ def _labelled(data: Source | Sequence[Source] | Mapping[str, Source]) -> dict[st
         sources = [data] if isinstance(data, Data | str | os.PathLike) else list(data)
         sets = {(own.name if isinstance(own, Data) else str(own)): opened(own) for own in sources}
         if len(sets) < len(sources):
-            raise InputError("Two data sets have the same name. Give them as a dict, each with its own label.")
+            raise InputError(
+                "Two data sets have the same name. Give them as a dict, each with its own label."
+            )
     if not sets:
         raise InputError("A study needs at least one data set.")
     return sets

@@ -14,14 +14,13 @@ from jax import Array, lax
 
 from otjax.lanes import leading, once, take
 from otjax.tableaux.bits import pack_words
+from otjax.tableaux.clauses import clauses_of
 from otjax.tableaux.labelled import Tableaux
 from otjax.tableaux.structure import Structure
 
 # Parses tested together, and clauses tested in one pass over the rankings.
 GROUP = 8
 PASS = 8
-# Kept clauses against which a new one is checked for redundancy; this bounds the set-up time.
-_COMPARED = 64
 
 
 def word_size(constraints: int) -> int:
@@ -89,11 +88,15 @@ def build_conditions(
     of_form: dict[int, list[int]] = {}
     for form in np.unique(np.concatenate(languages)).tolist():
         of_form[form] = []
-        for parse, tied in zip(*np.unique(ties[tableaux.parses(form)], return_counts=True), strict=True):
+        for parse, tied in zip(
+            *np.unique(ties[tableaux.parses(form)], return_counts=True), strict=True
+        ):
             if leads[parse]:
                 input = contests.tableaux.candidate_input[parse]
                 rivals = contests.tableaux.candidates(input)
-                own = _clauses(tableaux.violations[rivals[leads[rivals]]] - tableaux.violations[parse])
+                own = clauses_of(
+                    tableaux.violations[rivals[leads[rivals]]] - tableaux.violations[parse]
+                )
                 own += [(count + setting, 1) for setting in (settings[input] if settings else ())]
                 of_form[form].append(len(row))
                 row.append(len(clauses) // PASS)
@@ -108,7 +111,9 @@ def build_conditions(
         sorted((-passes[p], p, datum) for datum, form in enumerate(forms) for p in of_form[form])
         for forms in languages
     ]
-    by_language = np.zeros((3, len(listed), GROUP * -(-max(1, *map(len, listed)) // GROUP)), np.int32)
+    by_language = np.zeros(
+        (3, len(listed), GROUP * -(-max(1, *map(len, listed)) // GROUP)), np.int32
+    )
     for language, entries in enumerate(listed):
         by_language[:, language, : len(entries)] = np.array(entries).reshape(-1, 3).T
     width = -(-count // 8)
@@ -124,18 +129,3 @@ def build_conditions(
         of_language=by_language[1],
         datum=by_language[2],
     )
-
-
-def _clauses(differences: np.ndarray) -> list[tuple[int, int]]:
-    """(L, set of Ws) pairs, without those that a clause with fewer Ws already implies."""
-    packed = np.packbits(differences > 0, axis=1, bitorder="little")
-    winners = [int.from_bytes(row.tobytes(), "little") for row in packed]
-    clauses: list[tuple[int, int]] = []
-    for loser in np.flatnonzero((differences < 0).any(axis=0)).tolist():
-        kept: list[int] = []
-        rivals = np.flatnonzero(differences[:, loser] < 0).tolist()
-        for wanted in sorted({winners[rival] for rival in rivals}, key=int.bit_count):
-            if all(stricter & ~wanted for stricter in kept[:_COMPARED]):
-                kept.append(wanted)
-        clauses += [(loser, wanted) for wanted in kept]
-    return clauses

@@ -61,7 +61,9 @@ class Data:
         self.frequencies.flags.writeable = False
 
     @classmethod
-    def from_candidates(cls, tableaux: Tableaux, frequencies: ArrayLike, name: str = "data") -> Data:
+    def from_candidates(
+        cls, tableaux: Tableaux, frequencies: ArrayLike, name: str = "data"
+    ) -> Data:
         """Data with a frequency for each candidate. The parses of an overt form add up."""
         try:
             counts = np.array(frequencies, dtype=np.float64)
@@ -88,9 +90,13 @@ class Data:
         labels = ["" if label is None else str(label) for label in inputs]
         if labels and not labels[0]:
             raise InputError("The first candidate has no input.")
-        starts = [i for i, label in enumerate(labels) if label and (not i or label != labels[i - 1])]
+        starts = [
+            i for i, label in enumerate(labels) if label and (not i or label != labels[i - 1])
+        ]
         names, sizes = [labels[start] for start in starts], np.diff([*starts, len(labels)])
-        tableaux = Tableaux(constraints, names, sizes, list(outputs), violations, overts, abbreviations)
+        tableaux = Tableaux(
+            constraints, names, sizes, list(outputs), violations, overts, abbreviations
+        )
         return cls.from_candidates(tableaux, frequencies, name)
 
     @classmethod
@@ -113,6 +119,28 @@ class Data:
         return cls.from_arrays(**frames.columns_of(frame))
 
     @classmethod
+    def from_ercs(
+        cls,
+        constraints: Sequence[str],
+        ercs: Iterable[Sequence[str]],
+        labels: Sequence[str] | None = None,
+        name: str = "data",
+    ) -> Data:
+        """A tableau of a winner and a loser for each ERC: a string such as "WeL", or a list of marks."""
+        rows = [[mark.upper() for mark in erc] for erc in ercs]
+        for number, row in enumerate(rows, 1):
+            if len(row) != len(constraints) or set(row) - {"W", "L", "E", "", "·", ".", " "}:
+                raise InputError(
+                    f"ERC {number} must have W, L or e for each of {len(constraints)} constraints."
+                )
+        violations = [[mark == side for mark in row] for row in rows for side in "LW"]
+        inputs = labels or [f"ERC {number + 1}" for number in range(len(rows))]
+        tableaux = Tableaux(
+            constraints, inputs, [2] * len(rows), ["winner", "loser"] * len(rows), violations
+        )
+        return cls(tableaux, [1, 0] * len(rows), name)
+
+    @classmethod
     def from_rankings(
         cls, tableaux: Tableaux, rankings: Mapping[str, Sequence[str]], name: str = "data"
     ) -> Data:
@@ -121,7 +149,9 @@ class Data:
         for language, ranking in rankings.items():
             columns = [tableaux.constraint_index(constraint) for constraint in ranking]
             if sorted(columns) != list(range(len(tableaux.constraints))):
-                raise InputError(f"The ranking of language {language} must name every constraint once.")
+                raise InputError(
+                    f"The ranking of language {language} must name every constraint once."
+                )
             wins = structure.winners(columns)
             tied = np.bincount(tableaux.candidate_input, wins)[tableaux.form_input]
             counts.append(np.bincount(tableaux.candidate_form, wins) / tied)
@@ -136,7 +166,13 @@ class Data:
         tableaux = self.tableaux
         whole = (tableaux.violations % 1 == 0).all()
         violations = tableaux.violations.astype(int if whole else float).tolist()
-        rows = zip(tableaux.outputs, tableaux.overts, self.candidate_frequencies().tolist(), violations, strict=True)
+        rows = zip(
+            tableaux.outputs,
+            tableaux.overts,
+            self.candidate_frequencies().tolist(),
+            violations,
+            strict=True,
+        )
         keys = ("output", "overt", "frequency", "violations")
         candidates = [dict(zip(keys, row, strict=True)) for row in rows]
         ranges = zip(tableaux.inputs, tableaux.offsets[:-1], tableaux.offsets[1:], strict=True)
@@ -203,24 +239,48 @@ class Data:
         words = self.words and self.words.select(*names)
         return self._with(languages=tuple(names), frequencies=self.frequencies[rows], words=words)
 
-    def only(self, inputs: Iterable[str] | None = None, constraints: Iterable[str] | None = None) -> Data:
+    def only(
+        self, inputs: Iterable[str] | None = None, constraints: Iterable[str] | None = None
+    ) -> Data:
         """These data with just the named inputs, or just the named constraints."""
         marks = self.tableaux.marked(inputs, constraints)
-        return self.part(*(np.flatnonzero(own | (names is None)) for own, names in zip(marks, (inputs, constraints), strict=True)))
+        return self.part(
+            *(
+                np.flatnonzero(own | (names is None))
+                for own, names in zip(marks, (inputs, constraints), strict=True)
+            )
+        )
 
     def without(self, inputs: Iterable[str] = (), constraints: Iterable[str] = ()) -> Data:
         """These data less the named inputs and constraints."""
-        return self.part(*(np.flatnonzero(~own) for own in self.tableaux.marked(inputs, constraints)))
+        return self.part(
+            *(np.flatnonzero(~own) for own in self.tableaux.marked(inputs, constraints))
+        )
 
     def part(self, inputs: np.ndarray, constraints: np.ndarray) -> Data:
         """Some tableaux and some columns, by number. The a priori rankings among those remain."""
         self.require_known_inputs("Taking part of the data")
-        tableaux, forms = self.tableaux.part(inputs, constraints), np.isin(self.tableaux.form_input, inputs)
-        by_constraint = {name: np.take(own, constraints).tolist() for name, own in self.protocol.items() if name in _BY_CONSTRAINT}
-        data = Data(tableaux, self.frequencies[:, forms], self.name, self.languages, self.protocol | by_constraint)
+        tableaux, forms = (
+            self.tableaux.part(inputs, constraints),
+            np.isin(self.tableaux.form_input, inputs),
+        )
+        by_constraint = {
+            name: np.take(own, constraints).tolist()
+            for name, own in self.protocol.items()
+            if name in _BY_CONSTRAINT
+        }
+        data = Data(
+            tableaux,
+            self.frequencies[:, forms],
+            self.name,
+            self.languages,
+            self.protocol | by_constraint,
+        )
         if self.a_priori:
             chains = chain_lengths(self.tableaux, self.a_priori)[np.ix_(constraints, constraints)]
-            data.a_priori = tuple((data.constraints[a], data.constraints[b]) for a, b in np.argwhere(chains))
+            data.a_priori = tuple(
+                (data.constraints[a], data.constraints[b]) for a, b in np.argwhere(chains)
+            )
         return data
 
     def own_model(self, named: bool) -> dict[str, Any]:
@@ -230,7 +290,15 @@ class Data:
                 f"{self.name} asks for {self.protocol['refused']}, which otjax does not have. "
                 "Name a model (--model) to use the file without that."
             )
-        return {} if named else {name: self.protocol[name] for name in ("model", "nonnegative", "clipped") if name in self.protocol}
+        return (
+            {}
+            if named
+            else {
+                name: self.protocol[name]
+                for name in ("model", "nonnegative", "clipped")
+                if name in self.protocol
+            }
+        )
 
     def with_frequencies(self, frequencies: ArrayLike) -> Data:
         """The same tableaux as a single language, with a frequency for each form."""
@@ -258,7 +326,7 @@ class Data:
         structure = self.structure
 
         def possible(parse: int) -> bool:
-            return structure.can_win(parse) if ranked else not structure.simply_bounded(parse)
+            return structure.can_win(parse) if ranked else structure.bounder(parse) is None
 
         forms = np.flatnonzero(self.frequencies.any(axis=0))
         bounded = [form for form in forms if not any(map(possible, self.tableaux.parses(form)))]
@@ -284,12 +352,19 @@ class Data:
     def fingerprint(self) -> str:
         """A digest of the numbers, so that a result can say which data it came from."""
         tableaux = self.tableaux
-        parts = (tableaux.violations, tableaux.form_input, tableaux.candidate_form, self.frequencies)
+        parts = (
+            tableaux.violations,
+            tableaux.form_input,
+            tableaux.candidate_form,
+            self.frequencies,
+        )
         return hashlib.sha256(b"".join(part.tobytes() for part in parts)).hexdigest()[:16]
 
     def __repr__(self) -> str:
         many = len(self.languages) > 1
-        amount = f"{len(self.languages)} languages" if many else f"{self.frequencies.sum():,g} tokens"
+        amount = (
+            f"{len(self.languages)} languages" if many else f"{self.frequencies.sum():,g} tokens"
+        )
         hidden = ", hidden structure" if self.tableaux.hidden else ""
         return f"{self.name}: {self.tableaux!r}, {amount}{hidden}"
 
@@ -297,7 +372,9 @@ class Data:
 def require_tokens(data: Data) -> None:
     """Refuse what cannot be learned from, fitted or analysed."""
     if not isinstance(data, Data):
-        raise InputError(f"Expected Data, not {type(data).__name__}. Open files and bundled names with otjax.load.")
+        raise InputError(
+            f"Expected Data, not {type(data).__name__}. Open files and bundled names with otjax.load."
+        )
     for name, counts in zip(data.languages, data.frequencies, strict=True):
         if not counts.any():
             where = f"Language {name} of {data.name}" if len(data.languages) > 1 else data.name

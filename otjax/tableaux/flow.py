@@ -62,10 +62,14 @@ class Flow(eqx.Module):
             return lax.dynamic_update_slice_in_dim(mass, outflow, number * self.width, 0), own
 
         roots = leading(jnp.arange(self.slots + 2) == self.slots, len(lanes))
-        start = jnp.broadcast_to(jnp.where(roots, 0, NOTHING).astype(dtype), (self.slots + 2, *lanes))
+        start = jnp.broadcast_to(
+            jnp.where(roots, 0, NOTHING).astype(dtype), (self.slots + 2, *lanes)
+        )
         held = None if held is None else held.reshape(chunks, self.width)
         numbers = jnp.arange(chunks, dtype=jnp.int32)
-        mass, held = lax.scan(one_chunk, start, (numbers, self.source, self.target, self.constraint, held))
+        mass, held = lax.scan(
+            one_chunk, start, (numbers, self.source, self.target, self.constraint, held)
+        )
         return mass, None if held is None else held.ravel()
 
     def candidates(self, reached: Array) -> Array:

@@ -35,7 +35,9 @@ def columns_of(frame: pd.DataFrame) -> dict[str, Any]:
 
     def complete(column: pd.Series) -> list[str]:
         if column.isna().any():
-            raise InputError(f"Row {column.isna().idxmax()} of the data frame has no {column.name}.")
+            raise InputError(
+                f"Row {column.isna().idxmax()} of the data frame has no {column.name}."
+            )
         return column.tolist()
 
     def numbers(place: int) -> np.ndarray:

@@ -93,7 +93,9 @@ class Tableaux:
     def candidates_of(self, inputs: np.ndarray) -> np.ndarray:
         """The candidates of several inputs, one after another."""
         sizes = self.sizes[inputs]
-        return np.repeat(self.offsets[inputs] - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+        return np.repeat(self.offsets[inputs] - (np.cumsum(sizes) - sizes), sizes) + np.arange(
+            sizes.sum()
+        )
 
     @cached_property
     def by_form(self) -> tuple[np.ndarray, np.ndarray]:
@@ -109,12 +111,25 @@ class Tableaux:
         """An input for each candidate. Blanks continue a tableau wherever a repeat would merge it
         with the next."""
         column: list[str] = []
-        for label, following, size in zip(self.inputs, (*self.inputs[1:], None), self.sizes.tolist(), strict=True):
+        for label, following, size in zip(
+            self.inputs, (*self.inputs[1:], None), self.sizes.tolist(), strict=True
+        ):
             column += [label] + [label if repeat and label != following else ""] * (size - 1)
         return column
 
     def describe_form(self, form: int) -> str:
         return f"{self.inputs[self.form_input[form]]} → {self.form_overts[form]}"
+
+    def candidate_label(self, candidate: int) -> str:
+        """Its full form. A parse without one of its own gets its number in the tableau."""
+        label, starts, form = (
+            self.outputs[candidate],
+            self.by_form[1],
+            self.candidate_form[candidate],
+        )
+        if label != self.overts[candidate] or starts[form + 1] - starts[form] == 1:
+            return label
+        return f"{label} #{candidate - self.offsets[self.candidate_input[candidate]] + 1}"
 
     def constraint_index(self, name: str) -> int:
         """The column of a constraint, given its name or its abbreviation."""
@@ -124,9 +139,13 @@ class Tableaux:
             return self.abbreviations.index(name)
         raise unknown("constraint", name, self.constraints)
 
-    def marked(self, inputs: Iterable[str] | None, constraints: Iterable[str] | None) -> tuple[np.ndarray, np.ndarray]:
+    def marked(
+        self, inputs: Iterable[str] | None, constraints: Iterable[str] | None
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Marks the named inputs, and the named constraints."""
-        inputs, constraints = ([own] if isinstance(own, str) else list(own or ()) for own in (inputs, constraints))
+        inputs, constraints = (
+            [own] if isinstance(own, str) else list(own or ()) for own in (inputs, constraints)
+        )
         for name in set(inputs).difference(self.inputs):
             raise unknown("input", name, self.inputs)
         columns = [self.constraint_index(name) for name in constraints]

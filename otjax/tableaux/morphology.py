@@ -65,7 +65,10 @@ class Morphology:
         """Each morpheme's likeliest form, given P(set) for every feature."""
         return {
             name: own.forms[
-                sum(int(probabilities[self.features[name, f]] > 0.5) << bit for bit, f in enumerate(own.features))
+                sum(
+                    int(probabilities[self.features[name, f]] > 0.5) << bit
+                    for bit, f in enumerate(own.features)
+                )
             ]
             for name, own in self.morphemes.items()
         }
@@ -98,26 +101,37 @@ def word_data(
         forms = morphology.underlying_forms(word)
         for form in forms:
             if form not in numbers:
-                raise InputError(f"The word {label} may be '{form}', but no tableau has that input.")
+                raise InputError(
+                    f"The word {label} may be '{form}', but no tableau has that input."
+                )
         inputs += [numbers[form] for form in forms]
         per_word.append(tableaux.sizes[inputs[-len(forms) :]].sum())
 
     candidates = tableaux.candidates_of(np.array(inputs))
-    outputs = [f"/{tableaux.inputs[tableaux.candidate_input[c]]}/ {tableaux.outputs[c]}" for c in candidates]
+    outputs = [
+        f"/{tableaux.inputs[tableaux.candidate_input[c]]}/ {tableaux.outputs[c]}"
+        for c in candidates
+    ]
     overts = [tableaux.overts[candidate] for candidate in candidates]
 
     def grouped(labels: Sequence[str], sizes: Sequence[int]) -> Tableaux:
         violations = tableaux.violations[candidates]
-        return Tableaux(tableaux.constraints, labels, sizes, outputs, violations, overts, tableaux.abbreviations)
+        return Tableaux(
+            tableaux.constraints, labels, sizes, outputs, violations, overts, tableaux.abbreviations
+        )
 
     by_word, number_of = grouped(names, per_word), {word: at for at, word in enumerate(words)}
     frequencies = np.zeros((len(observed), len(by_word.forms)))
     for counts, own in zip(frequencies, observed, strict=True):
         for word, overt, frequency in own:
             if (number_of[word], overt) not in by_word.forms:
-                raise InputError(f"No underlying form of {'+'.join(word)} has the candidate '{overt}'.")
+                raise InputError(
+                    f"No underlying form of {'+'.join(word)} has the candidate '{overt}'."
+                )
             counts[by_word.forms[number_of[word], overt]] += frequency
     data = Data(by_word, frequencies, name, list(languages))
     data.morphology = morphology
-    data.structure = Structure(grouped([tableaux.inputs[i] for i in inputs], tableaux.sizes[inputs].tolist()))
+    data.structure = Structure(
+        grouped([tableaux.inputs[i] for i in inputs], tableaux.sizes[inputs].tolist())
+    )
     return data

@@ -31,7 +31,9 @@ def pack(data: Data, ranked: bool, conditions: bool, exact: bool) -> Corpus:
         form_input=tableaux.form_input.astype(np.int32),
         observations=Observations.of(forms, [own[own > 0] for own in counts]),
         conditions=build_conditions(tableaux, forms, contests, settings) if conditions else None,
-        flow=build_flow(automaton, contests.ties) if automaton and exact and not morphology else None,
+        flow=build_flow(automaton, contests.ties)
+        if automaton and exact and not morphology
+        else None,
         words=_words(morphology) if morphology else None,
         a_priori=chain_lengths(tableaux, data.a_priori) if data.a_priori else None,
         language=np.zeros((), np.int32),
@@ -71,4 +73,6 @@ def _words(morphology: Morphology) -> Words:
         features[: len(listed), word] = listed
         stride[: len(listed), word] = 1 << np.arange(len(listed))
     sizes = stride.sum(axis=0) + 1
-    return Words((np.cumsum(sizes) - sizes).astype(np.int32), features, stride, len(morphology.features))
+    return Words(
+        (np.cumsum(sizes) - sizes).astype(np.int32), features, stride, len(morphology.features)
+    )

@@ -15,12 +15,18 @@ def pooled(data: Data) -> tuple[Data, np.ndarray]:
     place = tableaux.candidate_form - first_form[tableaux.candidate_input]
     table = np.column_stack([place, data.structure.relative_violations + 0.0])
     patterns: dict[bytes, int] = {}
-    ranges = enumerate(zip(tableaux.offsets[:-1].tolist(), tableaux.offsets[1:].tolist(), strict=True))
+    ranges = enumerate(
+        zip(tableaux.offsets[:-1].tolist(), tableaux.offsets[1:].tolist(), strict=True)
+    )
     like = np.array([patterns.setdefault(table[a:b].tobytes(), input) for input, (a, b) in ranges])
     kept = np.flatnonzero(np.bincount(like[tableaux.form_input], counts))
     pool = data.part(kept, np.arange(len(data.constraints)))
     start = np.full(len(like), -1)
     start[kept] = pool.tableaux.candidate_form[pool.tableaux.offsets[:-1]]
     starts = start[like[tableaux.form_input]]
-    forms = np.where(starts < 0, -1, starts + np.arange(len(starts)) - first_form[tableaux.form_input])
-    return pool.with_frequencies(np.bincount(forms[forms >= 0], counts[forms >= 0], len(pool.tableaux.forms))), forms
+    forms = np.where(
+        starts < 0, -1, starts + np.arange(len(starts)) - first_form[tableaux.form_input]
+    )
+    return pool.with_frequencies(
+        np.bincount(forms[forms >= 0], counts[forms >= 0], len(pool.tableaux.forms))
+    ), forms

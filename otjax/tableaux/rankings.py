@@ -42,17 +42,27 @@ def chain_lengths(tableaux: Tableaux, pairs: Iterable[tuple[str, str]]) -> np.nd
 
 
 def parse_strata(ranking: str, tableaux: Tableaux) -> list[list[str]]:
-    """ "A, B >> C" as [[A, B], [C]]. A comma within a constraint's name does not split it."""
+    """ "A, B >> C" as [[A, B], [C]]."""
+    return [parse_names(part, tableaux) for part in ranking.replace("≫", ">>").split(">>")]
+
+
+def parse_names(listing: str, tableaux: Tableaux) -> list[str]:
+    """The constraints of a comma list, in which "Ident*" stands for all that begin so.
+
+    A comma within a constraint's name does not split it.
+    """
     known = {*tableaux.constraints, *tableaux.abbreviations}
-    strata = []
-    for part in ranking.replace("≫", ">>").split(">>"):
-        names, pending = [], ""
-        for piece in part.split(","):
-            pending += piece
-            if pending.strip() in known:
-                names.append(pending.strip())
-            pending = "" if pending.strip() in known else pending + ","
-        if pending:
-            raise unknown("constraint", pending.split(",")[0].strip(), tableaux.constraints)
-        strata.append(names)
-    return strata
+    names, pending = [], ""
+    for piece in listing.split(","):
+        name = (pending + piece).strip()
+        starting = (
+            [own for own in tableaux.constraints if own.startswith(name[:-1])]
+            if name.endswith("*")
+            else []
+        )
+        found = [name] if name in known else starting
+        names += found
+        pending = "" if found else pending + piece + ","
+    if pending:
+        raise unknown("constraint", pending.split(",")[0].strip(), tableaux.constraints)
+    return names

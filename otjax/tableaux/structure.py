@@ -44,10 +44,12 @@ class Structure:
             margins = margins[~beaten]
         return not margins.any()
 
-    def simply_bounded(self, candidate: int) -> bool:
-        """Whether one rival is better somewhere and worse nowhere."""
+    def bounder(self, candidate: int) -> int | None:
+        """A rival that is better somewhere and worse nowhere, if there is one."""
         margins = self._margins(candidate)
-        return bool(((margins <= 0).all(axis=1) & margins.any(axis=1)).any())
+        better = np.flatnonzero((margins <= 0).all(axis=1) & margins.any(axis=1))
+        first = self.tableaux.offsets[self.tableaux.candidate_input[candidate]]
+        return int(first + better[margins[better].sum(axis=1).argmin()]) if len(better) else None
 
     def _margins(self, candidate: int) -> np.ndarray:
         rivals = self.tableaux.candidates(self.tableaux.candidate_input[candidate])
@@ -64,5 +66,7 @@ class Structure:
         tableaux, alive = self.tableaux, np.ones(len(self.tableaux.outputs), bool)
         for constraint in ranking:
             counts = np.where(alive, tableaux.violations[:, constraint], np.inf)
-            alive = counts == np.repeat(np.minimum.reduceat(counts, tableaux.offsets[:-1]), tableaux.sizes)
+            alive = counts == np.repeat(
+                np.minimum.reduceat(counts, tableaux.offsets[:-1]), tableaux.sizes
+            )
         return alive

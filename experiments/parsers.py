@@ -1,0 +1,54 @@
+"""The three parsers under the older, noiseless criterion, and RIP beside real Praat."""
+
+import numpy as np
+import pandas as pd
+from scipy.stats import poisson_binom
+
+import otjax
+from experiments import praat
+from experiments.common import Experiment, command
+
+
+def run(experiment: Experiment) -> None:
+    """The GLA with each parser, counting a run as right if its ranking is, without noise."""
+    data, rows = otjax.load(experiment.size("metrical", "metrical:1,52")), []
+    for parser in experiment.size(["rip", "rrip", "eip"], ["rip"]):
+        runs = otjax.learn(data, parser=parser, runs=4, steps=experiment.size(500_000, 100))["gla"]
+        rows.append((parser, len(runs), right(data, runs.language, runs.values).mean()))
+    experiment.table("noiseless", pd.DataFrame(rows, columns=["parser", "runs", "all words right"]))
+
+    sample = data.select(
+        *np.random.default_rng(0).permutation(data.languages)[: experiment.size(30, 2)]
+    )
+    steps, repeats = experiment.size((50_000, 200), (100, 4))
+    ours = otjax.learn(sample, runs=repeats, steps=steps)["gla"]
+    rates = right(sample, ours.language, ours.values).reshape(-1, repeats).mean(axis=1)
+    values = np.concatenate(
+        [praat.learn_metrical(language, "rip", 1, steps)[0] for language in sample.languages]
+    )
+    theirs = right(sample, np.arange(len(values)), values)
+    experiment.table(
+        "praat_languages",
+        pd.DataFrame({"language": sample.languages, "otjax": rates, "praat": theirs}),
+    )
+    low, high = poisson_binom(rates).interval(0.95)
+    summary = {
+        "languages": len(rates),
+        "praat solves": theirs.sum(),
+        "otjax expects": rates.sum(),
+        "2.5%": low,
+        "97.5%": high,
+    }
+    experiment.table("praat", pd.DataFrame([summary]))
+
+
+def right(data: otjax.Data, language: np.ndarray, values: np.ndarray) -> np.ndarray:
+    rankings = {
+        str(at): [data.constraints[k] for k in np.argsort(-own)] for at, own in enumerate(values)
+    }
+    produced = otjax.Data.from_rankings(data.tableaux, rankings).frequencies
+    return (produced == data.frequencies[language]).all(axis=1)
+
+
+if __name__ == "__main__":
+    command("parsers", run)

@@ -1,0 +1,167 @@
+"""Why learning succeeded or failed, in plain words."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from otjax.analysis.ercs import ERCs
+from otjax.analysis.ranking import analyze
+from otjax.errors import InputError, listed
+from otjax.report.page import Page, Shown, counted
+from otjax.tableaux.data import Data
+
+if TYPE_CHECKING:
+    from otjax.run.result import Result, Runs
+
+# Variable data count as matched if no form's mean probability is further off than this.
+MATCHED = 0.05
+# A constraint drifts if, in the last quarter, it moves this many plasticities a step or more,
+# and at least half as fast as in the second quarter.
+DRIFT = 0.002
+
+
+class Verdict(NamedTuple):
+    """`outcome` is "learned", "not found", "impossible", or "unknown" where that went unchecked.
+
+    `falling` and `rising` name the constraints that run away in most of the runs that have any.
+    """
+
+    learner: str
+    language: str
+    outcome: str
+    falling: list[str]
+    rising: list[str]
+    words: str
+
+
+@dataclass(frozen=True, repr=False)
+class Diagnosis(Shown):
+    """A verdict for each learner and language."""
+
+    result: Result
+    verdicts: list[Verdict]
+
+    def to_json(self) -> list[dict[str, Any]]:
+        return [verdict._asdict() for verdict in self.verdicts]
+
+    def page(self) -> Page:
+        from otjax.report.diagnosis import diagnosis_page
+
+        return diagnosis_page(self)
+
+
+def diagnose(result: Result) -> Diagnosis:
+    obstacle = functools.cache(lambda name, ranked: _obstacle(result.data.select(name), ranked))
+    verdicts = []
+    for label, runs in result.items():
+        for number, name in enumerate(result.data.languages):
+            learned, words = _performance(runs, number)
+            outcome, cause = (
+                ("learned", "")
+                if learned
+                else obstacle(name, getattr(runs.grammars, "ranked", True))
+            )
+            (falling, fall), (rising, rise) = (_runaways(runs, sign) for sign in (-1, 1))
+            verdicts.append(
+                Verdict(
+                    label,
+                    name,
+                    outcome,
+                    falling,
+                    rising,
+                    " ".join(filter(None, (words, cause, fall, rise))),
+                )
+            )
+    return Diagnosis(result, verdicts)
+
+
+def _performance(runs: Runs, language: int) -> tuple[bool, str]:
+    data, own = runs.data, runs.language == language
+    if not data.varies[language]:
+        wins = int(runs.success[own].sum())
+        return wins == own.sum(), f"It succeeds in {wins:,} of {counted(own.sum(), 'run')}."
+    observed, predicted = data.observed[language], runs.predictions[own].mean(axis=0)
+    misfit = np.abs(observed - predicted) * (observed > 0)
+    if misfit[worst := int(misfit.argmax())] <= MATCHED:
+        return (
+            True,
+            f"On average over the runs, it matches every frequency to within {misfit[worst]:.3f}.",
+        )
+    return (
+        False,
+        f"On average it gives {data.tableaux.describe_form(worst)} {predicted[worst]:.3f}, against {observed[worst]:.3f} observed.",
+    )
+
+
+def _obstacle(data: Data, ranked: bool) -> tuple[str, str]:
+    """Whether the fault lies with the data or with the learner."""
+    invariant, varies = data.frequencies[0] * (data.observed[0] == 1), data.varies[0]
+    what = "the invariant forms of these data" if varies else "these data"
+    try:
+        analysis = analyze(data.with_frequencies(invariant)) if invariant.any() else None
+        if analysis and ranked and not analysis.consistent:
+            conflict = analysis.conflict
+            named = (
+                ["{} → {} over {}".format(*own) for own in conflict.labels]
+                if isinstance(conflict, ERCs)
+                else conflict
+            )
+            return (
+                "impossible",
+                f"No ranking can generate {what}. The conflict is in: {listed(named or [])}.",
+            )
+        if analysis and not ranked and not analysis.consistent and analysis.weights is None:
+            if analysis.hidden:
+                return (
+                    "unknown",
+                    f"No ranking can generate {what}; whether weights can is not checked.",
+                )
+            return "impossible", f"No positive weights can generate {what}."
+        if varies and ranked and (variants := analyze(data).impossible_variants()):
+            return (
+                "impossible",
+                f"No ranking can generate {listed(variants)} together with the invariant forms.",
+            )
+    except InputError:
+        return "unknown", "Whether any grammar generates these data is not checked."
+    if varies:
+        return (
+            "not found",
+            "No conflict among the ERCs rules these data out, but this learner did not find a grammar that matches them. `otjax fit` finds the best one.",
+        )
+    return (
+        "not found",
+        f"{'A ranking' if ranked else 'A weighting'} that generates these data exists, but in the failed runs this learner did not find one.",
+    )
+
+
+def _runaways(runs: Runs, sign: int) -> tuple[list[str], str]:
+    """Constraints that keep moving one way and take their rivals with them.
+
+    One that only draws away from its rivals is still converging, and does not count.
+    """
+    if "drift" not in runs.records:
+        return [], ""
+    steps, tableaux = runs.settings["steps"], runs.data.tableaux
+    pace = sign * runs.records["drift"] / max(steps / 4, 1)
+    moving = (pace[:, 3] >= DRIFT) & (pace[:, 3] >= pace[:, 1] / 2) & (pace[:, 1] >= DRIFT)
+    late = runs.records["last_step"] > 0.75 * steps
+    fired = np.flatnonzero(late.any(axis=0))
+    forms, produced = (own[fired] for own in runs.data.comparisons())
+    order, starts = tableaux.by_form
+    differences = tableaux.violations[produced] - tableaux.violations[order[starts[forms]]]
+    has_w, has_l = (moving @ marks.T for marks in (differences > 0, differences < 0))
+    flagged = (late[:, fired] & has_w & has_l).any(axis=1)
+    if not flagged.any():
+        return [], ""
+    share = moving[flagged].mean(axis=0)
+    names = [tableaux.constraints[k] for k in np.flatnonzero(share >= min(0.5, share.max()))]
+    kind = "Free fall" if sign < 0 else "Unbounded rise"
+    return names, (
+        f"{kind} in {flagged.sum():,} of {counted(len(runs), 'run')}: {listed(names)} are still "
+        f"{'falling' if sign < 0 else 'rising'} together at the end, and the errors between them never stop."
+    )

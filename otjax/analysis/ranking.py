@@ -1,0 +1,312 @@
+"""`analyze`: which rankings generate the data, and if none does, why."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from otjax.analysis import search
+from otjax.analysis.demotion import Bias, Demotion, minimal
+from otjax.analysis.ercs import ERCs, compared, is_ambiguous, require_analysable
+from otjax.errors import InputError
+from otjax.report.page import Page, Shown
+from otjax.tableaux.clauses import bit_sets, clauses_of, members
+from otjax.tableaux.data import Data
+from otjax.tableaux.rankings import parse_names
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+# Counting is given up sooner than a typology is: it is one answer among several.
+COUNT_LIMIT = 20_000_000
+# Comparisons of cells that the search for bounded candidates may make without an automaton.
+_BOUNDING_LIMIT = 2e9
+
+Names = list[list[str]]
+
+
+class Analysis(Shown):
+    """Each answer is worked out when it is first asked for. All respect the a priori rankings.
+
+    A ranking *generates* the data if every observed form is optimal under it.
+    """
+
+    def __init__(self, data: Data, faithfulness: list[int], limit: float) -> None:
+        self.data, self._faithful, self._limit = data, faithfulness, limit
+        self.hidden = is_ambiguous(data)
+        self._pairs = search.required_pairs(data)
+
+    @cached_property
+    def _machine(self) -> tuple[search.Machine, np.ndarray]:
+        return search.generating(self.data)
+
+    def _count(
+        self, *pairs: tuple[int, int], roots: list[int] | None = None
+    ) -> tuple[int, np.ndarray | None]:
+        machine = self._machine[0] if roots is None else self._machine[0].only(roots)
+        limit = self._limit * (5 if self.hidden else 1)
+        return search.count_rankings(machine.requiring([*self._pairs, *pairs]), limit)
+
+    @cached_property
+    def _counted(self) -> tuple[int, np.ndarray | None]:
+        return self._count()
+
+    @cached_property
+    def ercs(self) -> ERCs | None:
+        """With hidden structure, those of one generating ranking's parses; None if there is none."""
+        if not self.hidden:
+            return compared(self.data)
+        return None if (ranking := self._counted[1]) is None else compared(self.data, ranking)
+
+    @cached_property
+    def _fixed(self) -> np.ndarray:
+        """The a priori rankings as ERCs."""
+        unit = np.eye(len(self.data.constraints))
+        return np.reshape(
+            [unit[higher] - unit[lower] for higher, lower in self._pairs], (-1, len(unit))
+        )
+
+    @cached_property
+    def _demotion(self) -> Demotion:
+        assert self.ercs is not None
+        return Demotion(np.concatenate([self.ercs.differences, self._fixed]))
+
+    @cached_property
+    def consistent(self) -> bool:
+        """Whether some total ranking generates the data."""
+        return self.ercs is not None and self._demotion.consistent()
+
+    @cached_property
+    def rankings(self) -> int | None:
+        """The exact number of total rankings that generate the data; None if past the limit."""
+        with suppress(search.TooLarge):
+            return self._counted[0] if self.consistent else 0
+        return None
+
+    def _strata(self, bias: Bias | None = None) -> Names:
+        return [[self.data.constraints[k] for k in own] for own in self._demotion.descend(bias)[0]]
+
+    @property
+    def strata(self) -> Names | None:
+        """By Recursive Constraint Demotion (Tesar and Smolensky 1998); None if inconsistent."""
+        return self._strata() if self.consistent else None
+
+    @cached_property
+    def biased_strata(self) -> Names | None:
+        """By Biased Constraint Demotion; None if inconsistent, or without `faithfulness`."""
+        return (
+            self._strata(self._demotion.biased(self._faithful))
+            if self._faithful and self.consistent
+            else None
+        )
+
+    @cached_property
+    def low_faithfulness_strata(self) -> Names | None:
+        """By Low Faithfulness Constraint Demotion, likewise."""
+        if not self._faithful or not self.consistent:
+            return None
+        return self._strata(
+            self._demotion.low_faithfulness(self._faithful, self.data.tableaux.violations)
+        )
+
+    @property
+    def faithfulness(self) -> list[str]:
+        return [self.data.constraints[k] for k in self._faithful]
+
+    @cached_property
+    def conflict(self) -> ERCs | list[str] | None:
+        """ERCs that no ranking satisfies together, though it does if any one is left out.
+
+        With hidden structure, these are observed forms. None if the data are consistent.
+        """
+        if self.consistent:
+            return None
+        if self.ercs is None:
+            inputs, tableaux = self._machine[1], self.data.tableaux
+            roots = minimal(list(range(len(inputs))), lambda some: not self._count(roots=some)[0])
+            return [
+                tableaux.describe_form(f)
+                for f in self.data.observed_forms()
+                if tableaux.form_input[f] in inputs[roots]
+            ]
+        differences = self._demotion.differences
+        stuck = [row for row in members(self._demotion.descend()[2]) if row < len(self.ercs)]
+        hopeless = [[row] for row in stuck if differences[row].max() <= 0]
+        pairs = [[stuck[a], stuck[b]] for a, b in self.ercs[stuck].contradictions()]
+        rows = [*hopeless, *pairs, stuck][0]
+        return self.ercs[
+            minimal(
+                rows,
+                lambda some: (
+                    not Demotion(np.concatenate([differences[some], self._fixed])).consistent()
+                ),
+            )
+        ]
+
+    def impossible_variants(self) -> list[str]:
+        """Variants that no ranking produces together with all the invariant forms."""
+        if self.ercs is None or self.hidden:
+            return []
+        tableaux = self.data.tableaux
+        forms = tableaux.candidate_form[self.ercs.winners]
+        variant = np.pad(self.data.observed[0, forms] < 1, (0, len(self._fixed)))
+        (invariant,) = bit_sets(~variant[None])
+        # A form's ERCs are adjacent.
+        blocks = zip(
+            *(part.tolist() for part in np.unique(forms, return_index=True, return_counts=True)),
+            strict=True,
+        )
+        return [
+            tableaux.describe_form(form)
+            for form, first, count in blocks
+            if variant[first]
+            and not self._demotion.consistent(invariant | (1 << count) - 1 << first)
+        ]
+
+    @cached_property
+    def _necessary(self) -> np.ndarray:
+        count = len(self.data.constraints)
+        if not self.consistent:
+            return np.zeros((count, count), bool)
+        marks = self._demotion.necessary()
+        # What one choice of parses needs, another may not.
+        for higher, lower in np.argwhere(marks).tolist() if self.hidden else ():
+            if marks[higher, lower] and (ranking := self._count((lower, higher))[1]) is not None:
+                place = np.argsort(ranking)
+                marks &= place[:, None] < place
+        return marks
+
+    @property
+    def necessary(self) -> list[tuple[str, str]]:
+        """The Hasse diagram's (higher, lower) edges: they hold in every generating ranking."""
+        names, marks = self.data.constraints, self._necessary.astype(np.float32)
+        return [(names[a], names[b]) for a, b in np.argwhere((marks > 0) & (marks @ marks == 0))]
+
+    @cached_property
+    def disjunctions(self) -> list[tuple[list[str], str]]:
+        """What the diagram leaves unsaid: one of several constraints must dominate another.
+
+        With the diagram, these are all the conditions. With hidden structure none are given.
+        """
+        if not self.consistent or self.hidden:
+            return []
+        names, below, above = (
+            self.data.constraints,
+            bit_sets(self._necessary),
+            bit_sets(self._necessary.T),
+        )
+        clauses = {
+            (k, ws & ~below[k]): None
+            for k, ws in clauses_of(self._demotion.differences)
+            if not ws & above[k]
+        }
+        by_loser: dict[int, list[int]] = {}
+        for k, ws in clauses:
+            by_loser.setdefault(k, []).append(ws)
+
+        def implied(k: int, ws: int) -> bool:
+            others = ((j, own) for j in (k, *members(above[k])) for own in by_loser.get(j, ()))
+            return any(not own & ~ws and (j, own) != (k, ws) for j, own in others)
+
+        return [
+            ([names[w] for w in members(ws)], names[k]) for k, ws in clauses if not implied(k, ws)
+        ]
+
+    @cached_property
+    def weights(self) -> dict[str, float] | None:
+        """The least HG weights, all at least 1, by which each winner wins by at least 1.
+
+        None if there are none. With hidden structure, only the parses in `ercs` are tried.
+        """
+        if self.ercs is None or self.data.varies[0] and not self.consistent:
+            return None
+        from scipy.optimize import linprog
+
+        rows = np.array(list({row.tobytes(): row for row in self._demotion.differences}.values()))
+        rows = rows.reshape(-1, len(self.data.constraints))
+        found = linprog(np.ones(rows.shape[1]), -rows, -np.ones(len(rows)), bounds=(1, None))
+        return (
+            dict(zip(self.data.constraints, found.x.round(9).tolist(), strict=True))
+            if found.success
+            else None
+        )
+
+    @cached_property
+    def bounded(self) -> list[int] | None:
+        """The candidates that no ranking lets win; None if there are too many to check."""
+        structure, tableaux = self.data.structure, self.data.tableaux
+        if structure.automaton is not None:
+            return np.flatnonzero(~structure.possible_winners).tolist()
+        if (tableaux.sizes**2).sum() * len(tableaux.constraints) > _BOUNDING_LIMIT:
+            return None
+        return [c for c in range(len(tableaux.outputs)) if not structure.can_win(c)]
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each constraint, with its strata from 1 and its HG weight."""
+        import pandas as pd
+
+        frame = pd.DataFrame({"constraint": self.data.constraints})
+        for name in ("strata", "biased_strata", "low_faithfulness_strata"):
+            if strata := getattr(self, name):
+                levels = {constraint: at for at, own in enumerate(strata, 1) for constraint in own}
+                frame[name.replace("strata", "stratum")] = frame["constraint"].map(levels)
+        return frame.assign(weight=frame["constraint"].map(self.weights or {}))
+
+    def to_json(self) -> dict[str, Any]:
+        """What `otjax analyze --json` prints."""
+        own, conflict = self.data.tableaux, self.conflict
+        names = "rankings strata consistent biased_strata low_faithfulness_strata necessary weights"
+        return {
+            **{name: getattr(self, name) for name in names.split()},
+            "disjunctions": [
+                {"one_of": higher, "dominates": lower} for higher, lower in self.disjunctions
+            ],
+            "conflict": conflict.to_json()["ercs"] if isinstance(conflict, ERCs) else conflict,
+            "bounded": self.bounded
+            and [
+                {"input": own.inputs[own.candidate_input[c]], "output": own.outputs[c]}
+                for c in self.bounded
+            ],
+        }
+
+    def plot(self) -> Figure:
+        """The Hasse diagram of the necessary rankings."""
+        from otjax.report.hasse import hasse
+
+        if not self.consistent:
+            raise InputError(
+                f"No ranking generates {self.data.name}, so there is no Hasse diagram."
+            )
+        return hasse(self.data.constraints, self.necessary)
+
+    def report(self, file: str | os.PathLike[str], force: bool = False) -> None:
+        """Write one self-contained web page about the analysis."""
+        from otjax.report.reports import analysis_report, write_report
+
+        write_report(analysis_report(self), Path(file), force)
+
+    def page(self) -> Page:
+        from otjax.report.analysis import analysis_page
+
+        return analysis_page(self)
+
+
+def analyze(
+    data: Data, faithfulness: str | Iterable[str] = (), limit: float = COUNT_LIMIT
+) -> Analysis:
+    """The ranking logic of one language.
+
+    `faithfulness` names the faithfulness constraints, for the two biased algorithms; "Ident*"
+    stands for all that begin so. `limit` bounds the work of counting rankings.
+    """
+    require_analysable(data)
+    entries = [faithfulness] if isinstance(faithfulness, str) else faithfulness
+    names = [name for entry in entries for name in parse_names(entry, data.tableaux)]
+    return Analysis(data, sorted(set(map(data.tableaux.constraint_index, names))), limit)

@@ -1,0 +1,48 @@
+"""`otjax convert`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from otjax.cli import common, predict
+
+
+def convert(
+    source: common.Source,
+    out: Annotated[
+        Path,
+        Argument(
+            metavar="OUT",
+            help=".txt is OTSoft, .csv maxent.ot, and .OTGrammar or .Collection Praat.",
+        ),
+    ],
+    to: Annotated[
+        str | None, Option(metavar="FORMAT", help="otsoft, maxent-ot, hgr, praat or suite.")
+    ] = None,
+    data: common.Frequencies = None,
+    a_priori: common.APriori = None,
+    input: common.Inputs = None,
+    without: common.Without = None,
+    model: predict.Model = None,
+    values: predict.Values = None,
+    grammar: predict.GrammarFile = None,
+    learner: predict.WhichLearner = None,
+    run: predict.WhichRun = 0,
+    tableaux_only: Annotated[
+        bool,
+        Option("--tableaux-only", help="Leave out fixed rankings and a Praat file's settings."),
+    ] = False,
+    force: common.Force = False,
+) -> None:
+    """Write data in another program's format, or a grammar for Praat."""
+    loaded = common.open_data(source, data, a_priori, inputs=input, without=without)
+    from otjax.formats.writing import save
+
+    chosen = (
+        predict.chosen_grammar(loaded, model, values, grammar, learner, run, None)
+        if values or grammar or model
+        else None
+    )
+    for path in save(loaded, out, to, grammar=chosen, tableaux_only=tableaux_only, force=force):
+        print(f"Wrote {path}")

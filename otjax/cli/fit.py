@@ -1,0 +1,202 @@
+"""`otjax fit` and `otjax compare`"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from otjax.cli import common
+from otjax.errors import InputError
+
+if TYPE_CHECKING:
+    from otjax.tableaux.data import Data
+
+PriorMean = Annotated[
+    str | None, Option(help="Mean of a Gaussian prior: 0, or 0,1,…, or Max=1,Dep=0.")
+]
+PriorSd = Annotated[str | None, Option(help="Its standard deviation, likewise. Default: no prior.")]
+Bias = Annotated[
+    Path | None, Option(metavar="FILE", help="A prior as rows of constraint, mean and spread.")
+]
+Spread = Annotated[str | None, Option(help="What the bias file's spread is: sd or variance.")]
+Negative = Annotated[bool, Option("--allow-negative", help="Let weights go below 0.")]
+Restarts = Annotated[
+    int | None, Option(help="Starts to try. Default: 8 with hidden structure, 4 for OT, else 1.")
+]
+Steps = Annotated[int, Option(help="The most evaluations for one fit.")]
+Folds = Annotated[int | None, Option(help="Cross-validate with this many folds.")]
+By = Annotated[str, Option(help="Resample by token or by type (input).")]
+
+
+def fit(
+    source: common.Source,
+    data: common.Frequencies = None,
+    model: Annotated[
+        str | None, Option(help="maxent (default), stochastic-ot, plackett-luce or noisy-hg.")
+    ] = None,
+    prior_mean: PriorMean = None,
+    prior_sd: PriorSd = None,
+    bias: Bias = None,
+    spread: Spread = None,
+    l1: Annotated[float, Option(help="Weight of an L1 penalty.")] = 0.0,
+    allow_negative: Negative = False,
+    noise: Annotated[
+        float | None, Option(help="Evaluation noise, which sets the scale of the values.")
+    ] = None,
+    initial: Annotated[
+        str | None, Option(help="The first start: 1, or 1,2,…, or Max=1,Dep=2.")
+    ] = None,
+    a_priori: common.APriori = None,
+    input: common.Inputs = None,
+    without: common.Without = None,
+    restarts: Restarts = None,
+    steps: Steps = 5000,
+    bootstrap: Annotated[int | None, Option(help="Add intervals from this many refits.")] = None,
+    folds: Folds = None,
+    try_sd: Annotated[
+        str | None, Option(help="Prior standard deviations to cross-validate: 0.5,1,2,5.")
+    ] = None,
+    try_mean: Annotated[str | None, Option(help="Prior means to cross-validate.")] = None,
+    by: By = "token",
+    seed: common.Seed = 0,
+    plot: common.Plot = None,
+    report: common.Report = None,
+    table: common.Table = None,
+    force: common.Force = False,
+    json: common.Json = False,
+) -> None:
+    """Fit a grammar by maximum likelihood.
+
+    --plot draws observed against predicted probabilities.
+    """
+    outputs = common.Outputs(json, force, plot, report, table)
+    loaded = common.open_data(source, data, a_priori, inputs=input, without=without)
+    from otjax.fitting import estimation, resampling
+    from otjax.report.fitting import cross_validation_page
+
+    prior = _prior(loaded, prior_mean, prior_sd, bias, spread)
+    options: dict[str, Any] = {
+        "l1": l1,
+        "nonnegative": False if allow_negative else None,
+        "noise": noise,
+        "restarts": restarts,
+        "steps": steps,
+        "seed": seed,
+    }
+    fitted = estimation.fit(
+        loaded, model, **prior, initial=common.by_constraint("--initial", initial), **options
+    )
+    pages, more, frame = [], {}, None
+    if bootstrap is not None:
+        resampled = fitted.bootstrap(bootstrap, by, seed)
+        pages.append(resampled.page())
+        more["bootstrap"] = (frame := resampled.to_frame()).to_dict("records")
+    if folds is not None or try_sd or try_mean:
+        folds = 5 if folds is None else folds
+        means = common.numbers("--try-mean", try_mean) or [prior["prior_mean"]]
+        scores = resampling.grid_scores(
+            fitted.problem,
+            folds,
+            by,
+            seed,
+            means,
+            common.numbers("--try-sd", try_sd) or [prior["prior_sd"]],
+        )
+        pages.append(cross_validation_page(scores, folds, by))
+        more["cross_validation"] = scores.to_dict("records")
+    outputs.deliver(fitted, pages, more, frame)
+
+
+def compare(
+    source: common.Source,
+    data: common.Frequencies = None,
+    model: Annotated[
+        str, Option(help="A comma list of models.")
+    ] = "maxent,stochastic-ot,plackett-luce,noisy-hg",
+    drop: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAMES",
+            help="Also fit each model without these constraints, and test them. May be repeated.",
+        ),
+    ] = None,
+    prior_mean: PriorMean = None,
+    prior_sd: PriorSd = None,
+    bias: Bias = None,
+    spread: Spread = None,
+    allow_negative: Negative = False,
+    a_priori: common.APriori = None,
+    input: common.Inputs = None,
+    restarts: Restarts = None,
+    steps: Steps = 5000,
+    folds: Folds = None,
+    by: By = "token",
+    seed: common.Seed = 0,
+    plot: common.Plot = None,
+    table: common.Table = None,
+    force: common.Force = False,
+    json: common.Json = False,
+) -> None:
+    """Fit several models to one data set, and set them side by side."""
+    outputs = common.Outputs(json, force, plot, table=table)
+    loaded = common.open_data(source, data, a_priori, inputs=input)
+    from otjax.fitting import comparison, estimation
+    from otjax.grammars import valued_grammar
+    from otjax.tableaux.rankings import parse_names
+
+    models = [valued_grammar(name.strip(), None, None).model for name in model.split(",")]
+    versions = {"": loaded} | {
+        f" − {names}": loaded.without(constraints=parse_names(names, loaded.tableaux))
+        for names in drop or ()
+    }
+    prior, fits = _prior(loaded, prior_mean, prior_sd, bias, spread), {}
+    named = {
+        key: own if own is None or isinstance(own, float) else _named(loaded, own)
+        for key, own in prior.items()
+    }
+    for name in models:
+        for label, own in versions.items():
+            kept: dict[str, Any] = {
+                key: {k: v for k, v in given.items() if k in own.constraints}
+                if isinstance(given, dict)
+                else given
+                for key, given in named.items()
+            }
+            fits[name + label] = estimation.fit(
+                own,
+                name,
+                **kept,
+                nonnegative=False if allow_negative else None,
+                restarts=restarts,
+                steps=steps,
+                seed=seed,
+            )
+    outputs.deliver(comparison.compare(fits, folds=folds, by=by, seed=seed))
+
+
+def _named(data: Data, values: list[float] | dict[str, float]) -> dict[str, float]:
+    if isinstance(values, dict):
+        return {
+            data.constraints[data.tableaux.constraint_index(name)]: value
+            for name, value in values.items()
+        }
+    return dict(zip(data.constraints, data.tableaux.per_constraint(values), strict=True))
+
+
+def _prior(
+    data: Data, mean: str | None, sd: str | None, bias: Path | None, spread: str | None
+) -> dict[str, Any]:
+    from otjax.formats.bias import read_bias
+
+    if bias is None:
+        if spread:
+            raise InputError("--spread says how to read a bias file. Give one with --bias.")
+        return {
+            "prior_mean": common.by_constraint("--prior-mean", mean),
+            "prior_sd": common.by_constraint("--prior-sd", sd),
+        }
+    if mean or sd:
+        raise InputError("Give --bias or --prior-mean and --prior-sd, not both.")
+    return read_bias(bias, data, spread)

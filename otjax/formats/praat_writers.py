@@ -1,0 +1,202 @@
+"""Writers for Praat and the Hidden Structure Suite, which share a layout for tableaux."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from otjax.errors import InputError
+from otjax.formats.numbers import written
+from otjax.formats.praat_grammar import ARROW, STRATEGIES
+from otjax.tableaux.data import Data
+
+if TYPE_CHECKING:
+    from otjax.grammars import Grammar
+
+# Praat keeps a count of violations in 16 bits.
+_MOST_VIOLATIONS = 32767
+
+
+def with_grammar(data: Data, grammar: Grammar) -> Data:
+    """The data with the grammar's values and model in place of their own."""
+    from otjax.run.prediction import checked
+
+    if grammar.model not in {own["model"] for own in STRATEGIES.values()}:
+        raise InputError(f"Praat has no {grammar.model} grammars.")
+    protocol = {
+        "model": grammar.model,
+        "clipped": getattr(grammar, "clipped", False),
+        "initial": checked(grammar, data).values,
+    }
+    kept = {name: own for name, own in data.protocol.items() if name == "relative_plasticity"}
+    return Data(data.tableaux, data.frequencies, data.name, protocol=protocol | kept).with_a_priori(
+        data.a_priori
+    )
+
+
+def praat(data: Data, path: Path) -> dict[Path, str]:
+    """An OTGrammar with its frequencies beside it, or both in one Collection."""
+    own, protocol = data.tableaux, data.protocol
+    if "refused" in protocol:
+        raise InputError(
+            f"otjax does not keep {protocol['refused']}. Write the rest with --tableaux-only."
+        )
+    hidden = own.hidden or own.outputs != own.overts
+    labels = (
+        [
+            f"{_delimited(overt)} {ARROW} {full}"
+            for overt, full in zip(own.overts, own.outputs, strict=True)
+        ]
+        if hidden
+        else own.outputs
+    )
+    wanted = (protocol.get("model", "stochastic-ot"), protocol.get("clipped", False))
+    strategy = next(
+        name
+        for name, about in STRATEGIES.items()
+        if (about["model"], about.get("clipped", False)) == wanted
+    )
+    values, rates = (
+        own.per_constraint(protocol.get(name, usual))
+        for name, usual in [("initial", 100), ("relative_plasticity", 1)]
+    )
+    fields = [" ".join(map(str, row)) for row in written(np.column_stack([values, values, rates]))]
+    objects = {
+        "OTGrammar 2": [
+            f"<{strategy}>",
+            "0 ! leak",
+            *_grammar(data, fields, own.inputs, labels, -_MOST_VIOLATIONS),
+        ]
+    }
+    if data.frequencies.any():
+        objects |= _partial_outputs(data) if hidden else _pairs(data)
+    if path.suffix.lower() == ".collection":
+        items = [
+            line
+            for kind, body in objects.items()
+            for line in (f'"{kind}" "{kind.split()[0].lower()}"', *body)
+        ]
+        return {path: _file("Collection", [f"{len(objects)} objects", *items])}
+    paths = [path, path.with_suffix(f".{list(objects)[-1]}")]
+    if paths[0] == paths[1]:
+        raise InputError(
+            f"{path} is the name that the frequencies need. End the name in .OTGrammar."
+        )
+    return {
+        own: _file(kind, body) for own, (kind, body) in zip(paths, objects.items(), strict=False)
+    }
+
+
+def suite(data: Data, path: Path) -> dict[Path, str]:
+    """A grammar file, in which parses share their overt form's label, and a distribution file."""
+    own, forms = data.tableaux, data.observed_forms()
+    for label in (*own.constraints, *own.inputs, *own.overts):
+        if re.search(r'["\n]', label):
+            raise InputError(
+                f"the Suite cannot read the quotation mark or line break in '{label}'."
+            )
+    for form in forms[data.frequencies[0, forms] % 1 > 0][:1]:
+        raise InputError(
+            f"the Suite needs whole frequencies, and {own.describe_form(form)} has {data.frequencies[0, form]:g}."
+        )
+    # The Suite splits an input at spaces, but not at no-break spaces.
+    inputs = [re.sub(r"\s", "\N{NO-BREAK SPACE}", label) for label in own.inputs]
+    files = {
+        path: _file(
+            "OTGrammar", _grammar(data, ["100 100"] * len(own.constraints), inputs, own.overts, 0)
+        )
+    }
+    if len(forms):
+        _require_distinct(own.inputs, "input")
+        pairs = [
+            f'"{inputs[own.form_input[f]]}"\t"{own.form_overts[f]}"\t{data.frequencies[0, f]:.0f}\t{own.form_input[f] + 1}\t{inputs[own.form_input[f]]}'
+            for f in forms
+        ]
+        files[path.with_name(f"{path.stem}_Dist.txt")] = "\n".join(
+            ['"ooTextFile"', '"PairDistribution"', f"{len(pairs)} pairs", *pairs, ""]
+        )
+    return files
+
+
+def _file(kind: str, body: list[str]) -> str:
+    return "\n".join(['File type = "ooTextFile"', f'Object class = "{kind}"', "", *body, ""])
+
+
+def _quoted(label: str) -> str:
+    return '"' + label.replace('"', '""') + '"'
+
+
+def _delimited(overt: str) -> str:
+    """Praat finds an overt form anywhere within a label, so its ends must be marked."""
+    return overt if re.fullmatch(r"\[[^][]*\]", overt) else f"  {overt}  "
+
+
+def _grammar(
+    data: Data, fields: Sequence[str], inputs: Sequence[str], labels: Sequence[str], least: int
+) -> list[str]:
+    own = data.tableaux
+    for row, column in np.argwhere(
+        (own.violations % 1 > 0) | (own.violations < least) | (own.violations > _MOST_VIOLATIONS)
+    )[:1]:
+        raise InputError(
+            f"'{own.outputs[row]}' has {own.violations[row, column]:g} violations of {own.constraints[column]}, "
+            f"and the format holds only whole numbers from {least} to {_MOST_VIOLATIONS}."
+        )
+    fixed = [[own.constraint_index(name) + 1 for name in pair] for pair in data.a_priori]
+    lines = [f"{len(fields)} constraints"]
+    lines += [
+        f"constraint [{at}]: {_quoted(name)} {numbers}"
+        for at, (name, numbers) in enumerate(zip(own.constraints, fields, strict=True), 1)
+    ]
+    lines += [
+        "",
+        f"{len(fixed)} fixed rankings",
+        *(f"   {higher} {lower}" for higher, lower in fixed),
+        "",
+        f"{len(inputs)} tableaus",
+    ]
+    counts = own.violations.astype(int).tolist()
+    for input, name in enumerate(inputs):
+        lines.append(f"input [{input + 1}]: {_quoted(name)} {own.sizes[input]}")
+        lines += [
+            f"   candidate [{at}]: {_quoted(labels[c])} {' '.join(map(str, counts[c]))}"
+            for at, c in enumerate(own.candidates(input).tolist(), 1)
+        ]
+    return lines
+
+
+def _pairs(data: Data) -> dict[str, list[str]]:
+    own, forms = data.tableaux, data.observed_forms()
+    _require_distinct(own.inputs, "input")
+    weights = written(data.frequencies[0, forms])
+    rows = [
+        f"{_quoted(own.inputs[own.form_input[f]])} {_quoted(own.form_overts[f])} {n}"
+        for f, n in zip(forms, weights, strict=True)
+    ]
+    return {"PairDistribution": [f"{len(rows)} pairs", *rows]}
+
+
+def _partial_outputs(data: Data) -> dict[str, list[str]]:
+    """With hidden structure, Praat learns from overt forms alone."""
+    own, forms = data.tableaux, data.observed_forms()
+    observed = {own.form_overts[form] for form in forms}
+    _require_distinct([overt for overt in own.form_overts if overt in observed], "overt form")
+    weights = written(data.frequencies[0, forms])
+    rows = [
+        f"{_quoted(_delimited(own.form_overts[f]))} {n}"
+        for f, n in zip(forms, weights, strict=True)
+    ]
+    return {"Distributions": ['1 "frequency"', f"{len(rows)} rows", *rows]}
+
+
+def _require_distinct(labels: Sequence[str], what: str) -> None:
+    label, count = Counter(labels).most_common(1)[0]
+    if count > 1:
+        raise InputError(
+            f"frequencies are matched by label, and {count} tableaux have the {what} '{label}'."
+        )

@@ -1,0 +1,68 @@
+"""Writers for OTSoft, maxent.ot and HGR."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from otjax.errors import InputError
+from otjax.formats.files import delimited
+from otjax.formats.numbers import written
+from otjax.tableaux.data import Data
+
+
+def otsoft(data: Data, path: Path) -> dict[Path, str]:
+    own = data.tableaux
+    header = [["", "", "", *names] for names in (own.constraints, own.abbreviations)]
+    files = {
+        path: delimited(
+            [*header, *_flat(data, repeat=False)], "," if path.suffix.lower() == ".csv" else "\t"
+        )
+    }
+    if data.a_priori:
+        pairs = {tuple(map(own.constraint_index, pair)) for pair in data.a_priori}
+        names = (
+            own.abbreviations
+            if len(set(own.abbreviations)) == len(own.constraints)
+            else own.constraints
+        )
+        rows = [
+            [name, *("1" * ((a, b) in pairs) for b in range(len(names)))]
+            for a, name in enumerate(names)
+        ]
+        files[path.with_name(f"{path.stem}_apriori.txt")] = delimited([["", *names], *rows], "\t")
+    return files
+
+
+def maxent_ot(data: Data, path: Path) -> dict[Path, str]:
+    return {
+        path: delimited(
+            [["Input", "Output", "Frequency", *data.constraints], *_flat(data, repeat=True)]
+        )
+    }
+
+
+def hgr(data: Data, path: Path) -> dict[Path, str]:
+    """Each parse repeats the frequency of its overt form."""
+    own = data.tableaux
+    rows = _rows(
+        data, data.frequencies[0, own.candidate_form], own.input_column(), own.overts, own.outputs
+    )
+    return {
+        path: delimited(
+            [["input", "output", "hidden", "probability", *own.constraints], *rows], "\t"
+        )
+    }
+
+
+def _flat(data: Data, repeat: bool) -> Iterator[list[Any]]:
+    own = data.tableaux
+    if own.outputs != own.overts:
+        raise InputError("the format has no hidden structure. Use --to hgr, praat or suite.")
+    return _rows(data, data.candidate_frequencies(), own.input_column(repeat), own.outputs)
+
+
+def _rows(data: Data, frequencies: np.ndarray, *labels: Sequence[str]) -> Iterator[list[Any]]:
+    numbers = written(np.column_stack([frequencies, data.tableaux.violations]))
+    return ([*names, *own] for *names, own in zip(*labels, numbers, strict=True))
