@@ -19,9 +19,6 @@ if TYPE_CHECKING:
 
 # Variable data count as matched if no form's mean probability is further off than this.
 MATCHED = 0.05
-# A constraint drifts if, in the last quarter, it moves this many plasticities a step or more,
-# and at least half as fast as in the second quarter.
-DRIFT = 0.002
 
 
 class Verdict(NamedTuple):
@@ -142,13 +139,16 @@ def _obstacle(data: Data, ranked: bool) -> tuple[str, str]:
 def _runaways(runs: Runs, sign: int) -> tuple[list[str], str]:
     """Constraints that keep moving one way and take their rivals with them.
 
+    They move further than chance in the second and last quarters of a run, without slowing to half.
     One that only draws away from its rivals is still converging, and does not count.
     """
     if "drift" not in runs.records:
         return [], ""
     steps, tableaux = runs.settings["steps"], runs.data.tableaux
-    pace = sign * runs.records["drift"] / max(steps / 4, 1)
-    moving = (pace[:, 3] >= DRIFT) & (pace[:, 3] >= pace[:, 1] / 2) & (pace[:, 1] >= DRIFT)
+    _, second, _, last = sign * runs.records["drift"].swapaxes(0, 1)
+    # Twice what a random walk of a quarter of the updates would cover.
+    chance = np.sqrt(runs.counts.get("updates", np.zeros(len(runs))))[:, None] + 1
+    moving = (np.minimum(second, last) > chance) & (last >= second / 2)
     late = runs.records["last_step"] > 0.75 * steps
     fired = np.flatnonzero(late.any(axis=0))
     forms, produced = (own[fired] for own in runs.data.comparisons())

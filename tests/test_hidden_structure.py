@@ -1,0 +1,144 @@
+"""The bundled systems, and the reward learners on them."""
+
+import csv
+
+import numpy as np
+import pytest
+
+import otjax
+from experiments import praat
+from otjax.datasets import stress
+
+
+def table(data):
+    """Each input's (overt form, violations) rows, whatever their punctuation."""
+    own = data.tableaux
+
+    def bare(label):
+        return label.strip("|[]").replace("-", " ")
+
+    return {
+        bare(name): sorted((bare(own.overts[c]), *own.violations[c]) for c in own.candidates(at))
+        for at, name in enumerate(own.inputs)
+    }
+
+
+def tsv(path):
+    with path.open() as file:
+        return list(csv.DictReader(file, delimiter="\t"))
+
+
+def test_the_metrical_system_equals_the_public_one(metrical, shared):
+    assert table(metrical) == table(
+        otjax.load(shared / "files/hss/jarosz_TS2000Grammar_secondary.txt")
+    )
+    own = metrical.tableaux
+    ours = {
+        (name, own.inputs[own.form_input[f]], own.form_overts[f])
+        for at, name in enumerate(metrical.languages)
+        for f in metrical.observed_forms(at)
+    }
+    assert ours == {tuple(row.values()) for row in tsv(shared / "files/metrical/targets.tsv")}
+
+
+@pytest.mark.needs("praat")
+def test_the_metrical_system_equals_what_praat_builds_and_saves(metrical, tmp_path):
+    praat.run(f'{praat.METRICS_GRAMMAR}\nSave as text file: "{tmp_path}/m.OTGrammar"')
+    assert table(metrical) == table(otjax.load(tmp_path / "m.OTGrammar"))
+
+
+def test_a_user_adds_a_metrical_constraint():
+    own = stress.tableaux(["LH"], {"Feet": lambda parse: len(parse.feet)})
+    assert dict(zip(own.outputs, own.violations[:, 0], strict=True)) == {
+        "L (H1)": 1,
+        "(L1) H": 1,
+        "(L1) (H2)": 2,
+        "(L2) (H1)": 2,
+        "(L1 H)": 1,
+        "(L H1)": 1,
+    }
+
+
+def test_paka_and_finnish_equal_the_public_files(shared):
+    paka = otjax.load("paka")
+    own = paka.words.tableaux
+    ours = {
+        (f"L{name}", *own.inputs[own.form_input[f]].split("+"), own.form_overts[f])
+        for at, name in enumerate(paka.languages)
+        for f in paka.words.observed_forms(at)
+    }
+    assert ours == {tuple(row.values()) for row in tsv(shared / "files/paka/derived_paka24.tsv")}
+    assert table(paka) == table(otjax.load(shared / "files/hss/jarosz_PAKAGrammar.txt"))
+    finnish, public = (
+        otjax.load("finnish"),
+        otjax.load(shared / "files/otsoft/hayes_AnttilaFinnishGenitivePlurals.txt"),
+    )
+    assert (finnish.frequencies == public.frequencies).all()
+    ((row, column),) = np.argwhere(finnish.tableaux.violations != public.tableaux.violations)
+    assert (finnish.tableaux.outputs[row], finnish.constraints[column]) == (
+        "ˈka.me.ro.jen",
+        "*Lapse",
+    )
+
+
+def test_errors_on_language_1_are_those_of_the_published_learners(metrical):
+    """The ranges are those of single runs of the Suite; the mean may lie up to 1 outside them."""
+    data = metrical.select(1)
+    assert 5 < otjax.learn(data, "spo-batch", steps=10)["spo-batch"].error.mean() < 9.5
+    assert 5 < otjax.learn(data, "spo-online", steps=100)["spo-online"].error.mean() < 8.5
+
+
+def test_the_joint_learner_escapes_where_the_batch_learner_stalls(metrical):
+    result = otjax.learn(
+        metrical.select(1, 52, 108),
+        "spo-batch,spo-joint",
+        runs=2,
+        steps=400,
+        stop_when_learned=True,
+    )
+    batch, joint = result.values()
+    assert batch.success.tolist() == [True] * 2 + [False] * 4 and joint.success.all()
+    assert (batch.steps[:2] < 400).all() and joint.counts["rankings"].sum() * 10 < batch.counts[
+        "rankings"
+    ].sum()
+    wrong, right = result.inspect(0, "spo-batch", 108), result.inspect(0, "spo-joint", 108)
+    assert len(wrong.mistakes) and not len(right.mistakes)
+    np.testing.assert_allclose(right.parses.groupby("input")["probability"].sum(), 1, atol=0.01)
+
+
+def test_the_joint_learner_matches_variation(ilokano):
+    assert otjax.learn(ilokano, "spo-joint", runs=4, steps=200)["spo-joint"].error.max() < 0.1
+
+
+@pytest.mark.parametrize("learner", ["spo-batch", "spo-online", "spo-joint"])
+def test_underlying_forms_are_learned_where_they_are_contrastive(learner):
+    result = otjax.learn(otjax.load("paka:6"), learner, runs=2, stop_when_learned=True)
+    assert result[learner].success.all() and "Lexicon of" in repr(result)
+    lexicon = result.inspect().lexicon
+    assert [lexicon[name] for name in ("r1", "r2", "r3", "r4", "s3", "s4")] == [
+        "pa",
+        "pa:",
+        "pA",
+        "pA:",
+        "kA",
+        "kA:",
+    ]
+
+
+def test_the_lexicon_stands_still_in_the_phonotactic_phase():
+    grammar = otjax.learn(
+        otjax.load("paka:6"), "spo-batch", runs=2, steps=5, phonotactic=5
+    ).grammar()
+    assert (grammar.lexicon.probabilities == 0.5).all() and np.abs(grammar.pairwise - 0.5)[
+        0, 1:
+    ].max() > 0.01
+
+
+def test_the_suite_s_lexicon_files_are_learned_from(shared):
+    folder = shared / "files/hss"
+    data = otjax.load(
+        folder / "jarosz_PAKAGrammar.txt",
+        folder / "jarosz_PAKA_Dist4.txt",
+        lexicon=folder / "jarosz_PAKA_URDist.txt",
+    )
+    assert otjax.learn(data, "spo-batch", runs=2, stop_when_learned=True)["spo-batch"].success.all()

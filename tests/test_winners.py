@@ -1,0 +1,104 @@
+"""Winners and random numbers, against brute force."""
+
+import itertools
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from hypothesis import given
+from oracles import form_probabilities, optimal, random_data, systems
+from scipy import stats
+
+import otjax
+from otjax.streams import stream
+from otjax.tableaux import automaton
+
+
+@given(systems())
+def test_the_automaton_finds_the_winner_of_every_ranking(data):
+    own, machine, contenders = data.tableaux, data.structure.automaton, set()
+    for ranking in itertools.permutations(range(len(data.constraints))):
+        for input, state in enumerate(machine.roots):
+            for constraint in ranking:
+                state = machine.successor[state, constraint]
+            best = optimal(own, input, ranking)
+            assert machine.winner[state] == best[0]
+            contenders.update(best)
+    assert set(np.flatnonzero(data.structure.possible_winners)) == contenders
+
+
+@pytest.mark.parametrize("direct", [False, True])
+@pytest.mark.parametrize(
+    ("constraints", "sizes", "most"), [(5, (4, 1, 300), 3), (200, (3, 6), 1), (4, (5, 4), 70_000)]
+)
+def test_compiled_winners_equal_brute_force(constraints, sizes, most, direct, monkeypatch):
+    if direct:
+        monkeypatch.setattr(automaton, "MAX_TABLE", 0)
+    data = random_data(1, constraints, sizes, most)
+    corpus, random = data.pack(conditions=False, exact=False), np.random.default_rng(0)
+    assert (corpus.production.automaton is None) == direct
+    values, inputs = (
+        random.normal(size=(constraints, 200)).astype(np.float32),
+        random.integers(len(sizes), size=200, dtype=np.int32),
+    )
+    keys = jax.random.split(jax.random.key(0), 200)
+    winners = jax.jit(
+        lambda: otjax.StochasticOT(values).choose(
+            jnp.asarray(values), corpus.production, inputs, keys
+        )
+    )()
+    for winner, input, own in zip(np.asarray(winners), inputs, values.T, strict=True):
+        assert winner in optimal(data.tableaux, input, np.argsort(-own))
+
+
+def test_weighted_winners_equal_brute_force():
+    data, random = random_data(2, 6, (300, 4, 7), 9), np.random.default_rng(0)
+    own, corpus = data.tableaux, data.pack(ranked=False, conditions=False)
+    weights, inputs = (
+        random.uniform(size=(6, 100)).astype(np.float32),
+        random.integers(3, size=100, dtype=np.int32),
+    )
+    keys = jax.random.split(jax.random.key(0), 100)
+    winners = jax.jit(
+        lambda: otjax.NoisyHG(weights).choose(jnp.asarray(weights), corpus.production, inputs, keys)
+    )()
+    expected = [
+        own.offsets[i] + (own.violations[own.candidates(i)] @ w).argmin()
+        for i, w in zip(inputs, weights.T, strict=True)
+    ]
+    assert winners.tolist() == expected
+
+
+@pytest.mark.parametrize(
+    "grammar", [otjax.StochasticOT(np.zeros(3), 0.0), otjax.SPO((1 - np.eye(3)) / 2)]
+)
+def test_ties_among_candidates_and_constraints_fall_evenly(grammar):
+    rows = [
+        ("x", name, 1, own)
+        for name, own in zip("abcd", [[1, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]], strict=True)
+    ]
+    data = otjax.Data.from_rows(["A", "B", "C"], rows)
+    expected = form_probabilities(
+        data.tableaux, dict.fromkeys(itertools.permutations(range(3)), 1 / 6)
+    )
+    sampled = jax.jit(
+        lambda: otjax.likelihood.sampled(grammar, data.pack(), jax.random.key(0), 40_000)
+    )()
+    np.testing.assert_allclose(sampled, expected, atol=0.01)  # Four standard errors.
+
+
+def test_streams_are_normal_and_independent():
+    normals = np.asarray(
+        jax.jit(lambda: stream(jax.random.key(0)).child(jnp.arange(100_000)).normals(8))()
+    )
+    assert stats.kstest(normals.ravel(), "norm").pvalue > 0.001
+    neighbours = np.corrcoef(np.concatenate([normals[:, 1:], normals[:, :-1]]))
+    assert np.abs(neighbours - np.eye(16)).max() < 0.015  # 4.7 standard errors.
+
+
+def test_data_are_drawn_by_frequency():
+    data = otjax.load("finnish")
+    drawn = jax.jit(lambda: data.pack().draw(jax.random.split(jax.random.key(0), 400_000)))()
+    counts = data.frequencies[0, data.observed_forms()]
+    assert stats.chisquare(np.bincount(drawn), counts / counts.sum() * 400_000).pvalue > 0.001
