@@ -54,9 +54,19 @@ def learn_metrical(language: str, parser: str, runs: int, steps: int) -> tuple[n
     data = otjax.load(f"metrical:{language}")
     forms = [data.tableaux.form_overts[form] for form in data.observed_forms()]
     rows = "\n".join(f'Set row label (index): {at}, "[{form}]"' for at, form in enumerate(forms, 1))
-    opening = f'grammar = {METRICS_GRAMMAR}\nCreate TableOfReal: "forms", {len(forms)}, 1\n{rows}\nFormula: "1"\n'
-    opening += 'Save as text file: "forms.txt"\nwriteFile: "forms.txt", replace$ (readFile$ ("forms.txt"), "TableOfReal", "Distributions", 1)\nforms = Read from file: "forms.txt"'
-    command = f'Learn from partial outputs{LEARN_HIDDEN[parser]}: 1, 2, "Symmetric all", 0.1, {steps}, 1, 1, 0, "yes", 1, 0'
+    opening = (
+        f'grammar = {METRICS_GRAMMAR}\nCreate TableOfReal: "forms", {len(forms)}, 1\n{rows}\n'
+        'Formula: "1"\n'
+    )
+    # A Distributions file is a TableOfReal under another name.
+    opening += (
+        'Save as text file: "forms.txt"\nwriteFile: "forms.txt", replace$ (readFile$ '
+        '("forms.txt"), "TableOfReal", "Distributions", 1)\nforms = Read from file: "forms.txt"'
+    )
+    command = (
+        f'Learn from partial outputs{LEARN_HIDDEN[parser]}: 1, 2, "Symmetric all", 0.1, {steps}, '
+        '1, 1, 0, "yes", 1, 0'
+    )
     return _runs(command, runs, len(data.constraints), opening, None)
 
 

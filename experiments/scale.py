@@ -62,7 +62,7 @@ JOBS: dict[str, tuple[Work, list[str]]] = {
             otjax.StochasticOT(np.linspace(80, 120, len(data.constraints))), data
         ),
         WIDE,
-    ),  # type: ignore[arg-type]
+    ),
     "fit maxent": (_fitting("maxent"), WIDE),
     **{
         f"fit {model}": (_fitting(model), ["small", "30 constraints"])

@@ -95,8 +95,7 @@ def step(source: str, learner: str, runs: int, steps: int, options: dict[str, An
 
 
 def spread_grammar() -> otjax.StochasticOT:
-    values: Any = np.random.default_rng(0).normal(100, 4, 12)
-    return otjax.StochasticOT(values)
+    return otjax.StochasticOT(np.random.default_rng(0).normal(100, 4, 12))
 
 
 def exact() -> float:
@@ -156,7 +155,7 @@ def wug_test() -> otjax.Data:
     ) > random.logistic(size=1703)
     return otjax.Data.from_arrays(
         [f"C{k}" for k in range(10)],
-        np.repeat(np.arange(1703), 2).tolist(),
+        [f"word {at // 2}" for at in range(2 * 1703)],
         ["a", "b"] * 1703,
         np.column_stack([first, ~first]).ravel(),
         violations.reshape(-1, 10),

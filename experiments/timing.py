@@ -59,4 +59,7 @@ def python(*arguments: str, cache: str = "") -> tuple[float, float]:
 
 def machine() -> str:
     cores = len(os.sched_getaffinity(0))
-    return f"{platform.machine()}, {cores} cores, Python {platform.python_version()}, JAX {version('jax')}"
+    return (
+        f"{platform.machine()}, {cores} cores, Python {platform.python_version()}, JAX "
+        f"{version('jax')}"
+    )

@@ -37,6 +37,7 @@ def unknown(kind: str, name: str, known: Collection[str]) -> InputError:
 
 def whole_number(name: str, value: Any, least: int, most: int) -> int:
     """`value` as an int, or an error that states the limits."""
-    if not isinstance(value, numbers.Real) or not least <= value <= most or value != int(value):
+    real = isinstance(value, numbers.Real)
+    if not real or not least <= value <= most or value != int(value):
         raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value}.")
     return int(value)

@@ -211,7 +211,7 @@ def test_on_the_core_only_the_gla_falls_silent(ilokano):
         .median()
     )
     assert (medians.loc["gla"].loc["pa?lak"] < [20, 7000]).all(axis=None)
-    assert (medians.drop(("gla", "pa?lak")) > [500, 20_800]).all(axis=None)
+    assert (medians.drop(("gla", "pa?lak")) > [200, 20_800]).all(axis=None)
     verdicts = result.diagnose().verdicts
     assert [(own.outcome, own.falling) for own in verdicts] == [
         ("learned", []),

@@ -27,7 +27,8 @@ def test_show(cli, file):
 
 def test_learn_then_predict_inspect_and_convert(cli, file, tmp_path):
     learned = cli(
-        "learn --learner gla,spo-batch --runs 2 --steps 400 --out runs --report r.html --plot p.pdf --json",
+        "learn --learner gla,spo-batch --runs 2 --steps 400 --out runs --report r.html --plot "
+        "p.pdf --json",
         file(SAMPLE),
     )
     gla, _, spo, _ = learned["runs"]
@@ -63,7 +64,8 @@ def test_predict_with_values(cli, file):
 
 def test_fit_and_compare(cli, file, tmp_path):
     fitted = cli(
-        "fit --prior-mean 0 --prior-sd 10 --bootstrap 20 --folds 2 --try-sd 1,10 --table t.csv --json",
+        "fit --prior-mean 0 --prior-sd 10 --bootstrap 20 --folds 2 --try-sd 1,10 --table t.csv "
+        "--json",
         file(SAMPLE),
     )
     assert (
@@ -112,12 +114,23 @@ def test_a_bounded_winner_is_named_on_standard_error(cli, file):
     assert "x → a" in cli.err
 
 
-@pytest.mark.parametrize(("line", "message"), [
-    ("learn nowhere.txt", "no file nowhere.txt"), ("learn ilokano --learner x", "Unknown learner"), ("learn metrical:125", "Unknown language"),
-    ("learn ilokano --plasticity 1,2 --noise 1,2,3", "2 stages"), ("learn ilokano --plasticity a", "takes numbers"), ("predict ilokano", "--values"),
-    ("predict ilokano --values 1,2", "2 values"), ("fit metrical", "metrical:1"), ("fit ilokano --prior-mean 1", "--prior-sd"),
-    ("analyze ilokano --report a.txt", ".html"), ("analyze ilokano --faithfulness Foo", "Unknown constraint"), ("sweep nowhere.toml", "Cannot read"),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("learn nowhere.txt", "no file nowhere.txt"),
+        ("learn ilokano --learner x", "Unknown learner"),
+        ("learn metrical:125", "Unknown language"),
+        ("learn ilokano --plasticity 1,2 --noise 1,2,3", "2 stages"),
+        ("learn ilokano --plasticity a", "takes numbers"),
+        ("predict ilokano", "--values"),
+        ("predict ilokano --values 1,2", "2 values"),
+        ("fit metrical", "metrical:1"),
+        ("fit ilokano --prior-mean 1", "--prior-sd"),
+        ("analyze ilokano --report a.txt", ".html"),
+        ("analyze ilokano --faithfulness Foo", "Unknown constraint"),
+        ("sweep nowhere.toml", "Cannot read"),
+    ],
+)
 def test_bad_input_gets_one_message(cli, line, message):
     error = cli(line, fails=True)
     assert message in error and error.count("\n") == 1

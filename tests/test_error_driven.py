@@ -169,12 +169,20 @@ def test_initial_values_plasticities_and_a_priori_rankings_hold():
     assert (a - b >= 5 - 1e-4).all() and (c == 7).all() and (b[:, -1] < 50).all()
 
 
-@pytest.mark.parametrize(("options", "message"), [
-    ({"learner": "edcd", "model": "maxent"}, "has weights"), ({"learner": "glaa"}, "Did you mean 'gla'"), ({"parser": "x"}, "Unknown parser"),
-    ({"plasticity": -1}, "plasticity must lie"), ({"samples": 5}, "not a setting of gla"), ({"runs": 10**9}, "runs must be"),
-    ({"model": "maxent", "noise": 2}, "not a setting"), ({"initial": [1, 2]}, "2 values are given for 11"),
-    ({"learner": otjax.ErrorDriven(lambda difference, noisy: 1.0)}, "one change for each"),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"learner": "edcd", "model": "maxent"}, "has weights"),
+        ({"learner": "glaa"}, "Did you mean 'gla'"),
+        ({"parser": "x"}, "Unknown parser"),
+        ({"plasticity": -1}, "plasticity must lie"),
+        ({"samples": 5}, "not a setting of gla"),
+        ({"runs": 10**9}, "runs must be"),
+        ({"model": "maxent", "noise": 2}, "not a setting"),
+        ({"initial": [1, 2]}, "2 values are given for 11"),
+        ({"learner": otjax.ErrorDriven(lambda difference, noisy: 1.0)}, "one change for each"),
+    ],
+)
 def test_meaningless_settings_are_refused(ilokano, options, message):
     with pytest.raises(otjax.InputError, match=message):
         otjax.learn(ilokano, **options)

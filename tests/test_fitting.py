@@ -14,6 +14,7 @@ CHAIN = otjax.Data.from_ercs(["A", "B", "C"], ["WLe", "eWL", "WeL", "WLW"])
 
 
 def scipy_maxent(data, sd, start=0.0, l1=0.0):
+    """L-BFGS-B can stall short of the optimum, so it is restarted from where it stops."""
     own, counts = data.tableaux, data.frequencies[0]
 
     def loss(weights):
@@ -25,18 +26,16 @@ def scipy_maxent(data, sd, start=0.0, l1=0.0):
         value = -counts @ np.log(forms) + weights @ weights / (2 * sd**2) + l1 * weights.sum()
         return value, (seen - expected) @ own.violations + weights / sd**2 + l1
 
-    count, options = (
-        len(data.constraints),
-        {"ftol": 0, "gtol": 1e-9, "maxiter": 10**5, "maxfun": 10**5, "maxcor": 50},
-    )
-    return optimize.minimize(
-        loss,
-        np.zeros(count) + start,
-        jac=True,
-        method="L-BFGS-B",
-        bounds=[(0, None)] * count,
-        options=options,
-    ).x
+    weights = np.zeros(len(data.constraints)) + start
+    options = {
+        "method": "L-BFGS-B",
+        "jac": True,
+        "tol": 1e-14,
+        "bounds": [(0, None)] * len(weights),
+    }
+    for _ in range(4):
+        weights = optimize.minimize(loss, weights, **options).x
+    return weights
 
 
 @pytest.mark.parametrize("l1", [0, 5])
@@ -100,7 +99,8 @@ def test_a_bootstrap_keeps_the_prior(file):
 def test_open_and_infinite_values_are_named(file):
     data = otjax.load(
         file(
-            "|||Idle|Sure|Fine|Twin1|Twin2 / x|a|5 / |b|0|0|1 / y|a|3 / |b|1|0|0|1 / z|a|4 / |b|1|0|0|0|1|1"
+            "|||Idle|Sure|Fine|Twin1|Twin2 / x|a|5 / |b|0|0|1 / y|a|3 / |b|1|0|0|1 / z|a|4 / "
+            "|b|1|0|0|0|1|1"
         )
     )
     fitted = otjax.fit(data)

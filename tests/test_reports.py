@@ -116,9 +116,15 @@ def test_labels_stay_text_in_spreadsheets(learned, hostile, tmp_path):
 def test_a_report_loads_whole_in_a_browser(kind, heading, learned, hostile, tmp_path):
     result = learned if kind == "learn" else getattr(otjax, kind)(hostile)
     result.report(page := tmp_path / "report.html")
-    probe = "<script>onload = () => document.body.dataset.widths = [...document.images].map(i => i.naturalWidth)</script>"
+    probe = (
+        "<script>onload = () => document.body.dataset.widths = [...document.images].map(i => "
+        "i.naturalWidth)</script>"
+    )
     page.write_text(page.read_text("utf-8").replace("</head>", probe + "</head>"), "utf-8")
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync --dump-dom"
+    flags = (
+        "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
+        "--disable-component-update --disable-sync --dump-dom"
+    )
     flags += " --no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
     shown = subprocess.run(
         ["chromium", *flags.split(), f"--user-data-dir={tmp_path}/profile", page.as_uri()],

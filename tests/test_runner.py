@@ -130,8 +130,14 @@ def test_studies_of_format_1_still_open():
 
 
 def test_importing_changes_no_setting_and_starts_no_backend():
-    code = "import jax; before = dict(jax.config.values); import otjax; [getattr(otjax, n) for n in otjax.__all__]\n"
-    code += "from jax._src import xla_bridge; assert not xla_bridge._backends and before == jax.config.values"
+    code = (
+        "import jax; before = dict(jax.config.values); import otjax; [getattr(otjax, n) for n in "
+        "otjax.__all__]\n"
+    )
+    code += (
+        "from jax._src import xla_bridge; assert not xla_bridge._backends and before == "
+        "jax.config.values"
+    )
     subprocess.run([sys.executable, "-c", code], check=True)
 
 

@@ -1,4 +1,4 @@
-"""Stochastic Partial Orders, against exact enumeration. Tolerances are 4 standard errors or more."""
+"""SPOs, against exact enumeration. Tolerances are 4 standard errors or more."""
 
 import itertools
 from collections import Counter

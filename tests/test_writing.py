@@ -99,14 +99,22 @@ def test_a_priori_rankings_and_values_travel(ilokano, tmp_path):
         otjax.save(back, tmp_path / "b.txt")
 
 
-@pytest.mark.parametrize(("content", "name", "to", "message"), [
-    ("|||A / x|a|1|1.7", "a.OTGrammar", None, "1.7 violations"),
-    ("|||A / x|a|0.5|1", "a.txt", "suite", "whole frequencies"),
-    ("|||A / x|a|1|1 / y|a|1|1 / x|a|1|0", "a.OTGrammar", None, "2 tableaux have the input 'x'"),
-    ("input|output|hidden|probability|A / x|a|a1|1|1", "a.csv", None, "no hidden structure"),
-    ("|||A / x|a|1|1", "a.dat", None, "--to"),
-    ("|||A / x|a|1|1", "data.txt", None, "already exists"),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("content", "name", "to", "message"),
+    [
+        ("|||A / x|a|1|1.7", "a.OTGrammar", None, "1.7 violations"),
+        ("|||A / x|a|0.5|1", "a.txt", "suite", "whole frequencies"),
+        (
+            "|||A / x|a|1|1 / y|a|1|1 / x|a|1|0",
+            "a.OTGrammar",
+            None,
+            "2 tableaux have the input 'x'",
+        ),
+        ("input|output|hidden|probability|A / x|a|a1|1|1", "a.csv", None, "no hidden structure"),
+        ("|||A / x|a|1|1", "a.dat", None, "--to"),
+        ("|||A / x|a|1|1", "data.txt", None, "already exists"),
+    ],
+)
 def test_what_a_format_cannot_hold_is_refused_and_nothing_is_written(
     content, name, to, message, file, tmp_path
 ):
@@ -148,5 +156,8 @@ def test_praat_parses_an_overt_form_that_is_part_of_another():
         [[0, 0], [0, 1], [1, 0], [2, 0]],
         ["L L1", "L L1", "L1", "L1"],
     )
-    script = "selectObject: forms\nform$ = Get row label: 1\nselectObject: grammar\nparse$ = Get interpretive parse: form$\nappendInfoLine: parse$"
+    script = (
+        "selectObject: forms\nform$ = Get row label: 1\nselectObject: grammar\nparse$ = Get "
+        "interpretive parse: form$\nappendInfoLine: parse$"
+    )
     assert "Best input = 2" in praat.run(script, otjax.Data(tableaux, [0, 1]))[0]

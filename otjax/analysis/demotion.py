@@ -79,7 +79,8 @@ class Demotion:
                 sets = list(itertools.islice(itertools.combinations(useful, size), MAX_SETS + 1))
                 if (tried := tried + len(sets)) > MAX_SETS:
                     raise TooLarge(
-                        "There are too many sets of faithfulness constraints for Biased Constraint Demotion."
+                        "There are too many sets of faithfulness constraints for Biased Constraint "
+                        "Demotion."
                     )
                 if cascade(best := max(sets, key=cascade)):
                     return list(best)

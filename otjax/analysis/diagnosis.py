@@ -90,7 +90,8 @@ def _performance(runs: Runs, language: int) -> tuple[bool, str]:
         )
     return (
         False,
-        f"On average it gives {data.tableaux.describe_form(worst)} {predicted[worst]:.3f}, against {observed[worst]:.3f} observed.",
+        f"On average it gives {data.tableaux.describe_form(worst)} {predicted[worst]:.3f}, against "
+        f"{observed[worst]:.3f} observed.",
     )
 
 
@@ -128,11 +129,13 @@ def _obstacle(data: Data, ranked: bool) -> tuple[str, str]:
     if varies:
         return (
             "not found",
-            "No conflict among the ERCs rules these data out, but this learner did not find a grammar that matches them. `otjax fit` finds the best one.",
+            "No conflict among the ERCs rules these data out, but this learner did not find a "
+            "grammar that matches them. `otjax fit` finds the best one.",
         )
     return (
         "not found",
-        f"{'A ranking' if ranked else 'A weighting'} that generates these data exists, but in the failed runs this learner did not find one.",
+        f"{'A ranking' if ranked else 'A weighting'} that generates these data exists, but in the "
+        "failed runs this learner did not find one.",
     )
 
 
@@ -163,5 +166,6 @@ def _runaways(runs: Runs, sign: int) -> tuple[list[str], str]:
     kind = "Free fall" if sign < 0 else "Unbounded rise"
     return names, (
         f"{kind} in {flagged.sum():,} of {counted(len(runs), 'run')}: {listed(names)} are still "
-        f"{'falling' if sign < 0 else 'rising'} together at the end, and the errors between them never stop."
+        f"{'falling' if sign < 0 else 'rising'} together at the end, and the errors between them "
+        "never stop."
     )

@@ -162,7 +162,8 @@ def ercs(data: Data) -> ERCs:
         return compared(data)
     if (ranking := count_rankings(generating(data)[0].requiring(required_pairs(data)))[1]) is None:
         raise InputError(
-            f"The ERCs of {data.name} depend on its hidden structure, and no ranking generates these data, so none supplies the parses."
+            f"The ERCs of {data.name} depend on its hidden structure, and no ranking generates "
+            "these data, so none supplies the parses."
         )
     return compared(data, ranking)
 
@@ -189,7 +190,8 @@ def compared(data: Data, ranking: np.ndarray | None = None) -> ERCs:
     inputs = tableaux.candidate_input[winners]
     if (count := int(tableaux.sizes[inputs].sum())) * len(data.constraints) > MAX_CELLS:
         raise InputError(
-            f"{data.name} has {count:,} ERCs of {len(data.constraints)} constraints, past the limit of {MAX_CELLS:,} cells."
+            f"{data.name} has {count:,} ERCs of {len(data.constraints)} constraints, past the "
+            f"limit of {MAX_CELLS:,} cells."
         )
     winners, losers = np.repeat(winners, tableaux.sizes[inputs]), tableaux.candidates_of(inputs)
     return ERCs(data, winners, losers)[ties[winners] != ties[losers]]

@@ -25,7 +25,7 @@ _exact, _sampled = compiled(log_candidates, x64=True), compiled(sampled_candidat
 
 
 class Inspection(Shown):
-    """`exact` says whether the probabilities are exact. If not, each input is sampled 100,000 times."""
+    """Unless the probabilities are `exact`, each input is sampled 100,000 times."""
 
     def __init__(self, grammar: Grammar, data: Data, seed: int) -> None:
         self.grammar, self.data = grammar, data

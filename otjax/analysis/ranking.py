@@ -60,7 +60,7 @@ class Analysis(Shown):
 
     @cached_property
     def ercs(self) -> ERCs | None:
-        """With hidden structure, those of one generating ranking's parses; None if there is none."""
+        """With hidden structure, those of one generating ranking's parses, or None."""
         if not self.hidden:
             return compared(self.data)
         return None if (ranking := self._counted[1]) is None else compared(self.data, ranking)

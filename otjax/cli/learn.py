@@ -15,7 +15,7 @@ def learn(
     learner: Annotated[
         str,
         Option(
-            help="gla, mingla, edcd, cedra, spo-batch, spo-online or spo-joint. A comma list compares them."
+            help="gla, mingla, edcd, cedra, spo-batch, spo-online or spo-joint; or a comma list."
         ),
     ] = "gla",
     model: Annotated[

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -110,7 +110,7 @@ def chosen_grammar(
     if file:
         return checked(grammar_files.read_grammar(file, data, learner, run, model, noise), data)
     if values:
-        kept = {
+        kept: dict[str, Any] = {
             name: data.protocol[name]
             for name in ("model", "clipped", "refused")
             if name in data.protocol

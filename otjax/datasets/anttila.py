@@ -1,4 +1,4 @@
-"""Finnish genitive plurals: Anttila's (1997) corpus counts, as Boersma and Hayes (2001) use them."""
+"""Finnish genitive plurals: Anttila's (1997) counts, as Boersma and Hayes (2001) use them."""
 
 import itertools
 import re

@@ -119,7 +119,7 @@ def compare(
     by: str = "token",
     seed: int = 0,
 ) -> Comparison:
-    """Set fits to the same data side by side. With `folds`, cross-validate each on the same folds."""
+    """Set fits to the same data side by side. With `folds`, cross-validate them alike."""
     if not isinstance(fits, Mapping):
         models = [own.model for own in fits]
         fits = {

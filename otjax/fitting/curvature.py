@@ -1,4 +1,4 @@
-"""What the curvature of the likelihood says: standard errors, and values that the data leave open."""
+"""From the likelihood's curvature: standard errors, and values that the data leave open."""
 
 from typing import NamedTuple
 

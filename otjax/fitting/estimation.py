@@ -60,7 +60,7 @@ def fit(
     prior = checked_prior(data, prior_mean, prior_sd, l1, centre)
     # With hidden structure, all weights at 0 may be a saddle.
     usual = prior.mean + (data.tableaux.hidden and not grammar.ranked)
-    start: Any = usual if initial is None else data.tableaux.per_constraint(initial, centre)
+    start = usual if initial is None else data.tableaux.per_constraint(initial, centre)
     grammar = dataclasses.replace(grammar, values=np.maximum(start, 0) if nonnegative else start)
     if restarts is None:
         restarts = 8 if data.tableaux.hidden else 4 if grammar.ranked else 1

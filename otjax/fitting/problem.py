@@ -33,14 +33,14 @@ class Prior(NamedTuple):
 
 
 class Solutions(NamedTuple):
-    """A row for each fit. `loss` includes the prior; `logs` has each pooled form's log-probability."""
+    """A row for each fit. `loss` includes the prior; `logs` are those of the pooled forms."""
 
-    values: np.ndarray
-    loss: np.ndarray
-    gradient: np.ndarray
-    logs: np.ndarray
-    evaluations: np.ndarray
-    converged: np.ndarray
+    values: Any
+    loss: Any
+    gradient: Any
+    logs: Any
+    evaluations: Any
+    converged: Any
 
 
 def _solve(
@@ -77,7 +77,7 @@ def _solve(
         best, evaluations, converged = minimise(objective, run.state, limits, optimiser)
         return Solutions(
             values_of(best.at), best.value, best.gradient[:size], best.extra, evaluations, converged
-        )  # type: ignore[arg-type]
+        )
 
     return each_run(one, block, count, in_turn)
 

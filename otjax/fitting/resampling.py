@@ -128,7 +128,8 @@ def fold_scores(
     found = problem.best(np.tile(training, (len(priors), 1)), stacked)
     if not found.converged.all():
         warn(
-            f"{np.sum(~found.converged)} of the {len(found.loss)} fits to the folds did not converge."
+            f"{np.sum(~found.converged)} of the {len(found.loss)} fits to the folds did not "
+            "converge."
         )
     return [
         {

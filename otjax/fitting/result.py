@@ -33,7 +33,7 @@ class Fit(Shown):
 
     def __init__(self, problem: Problem, solution: Solutions) -> None:
         self.problem, self.solution, self.data = problem, solution, problem.data
-        values: Any = solution.values
+        values = solution.values
         self.grammar: ValuedGrammar = dataclasses.replace(problem.grammar, values=values)
         self.model: str = self.grammar.model
         self.values: dict[str, float] = dict(
@@ -103,9 +103,8 @@ class Fit(Shown):
 
     def predict(self, data: Data | None = None, temperature: float = 1.0) -> pd.DataFrame:
         """Predictions for the fitted data or for test items, whose constraints match by name."""
-        values: Any = self.values
         return prediction.predict(
-            dataclasses.replace(self.grammar, values=values),
+            dataclasses.replace(self.grammar, values=self.values),
             data or self.data,
             temperature=temperature,
         )
@@ -150,7 +149,10 @@ class Fit(Shown):
 
     def to_json(self) -> dict[str, Any]:
         """What `otjax fit --json` prints, which `otjax predict --grammar` reads."""
-        names = "log_likelihood aic aicc bic parameters tokens converged success standard_errors undetermined infinite settings"
+        names = (
+            "log_likelihood aic aicc bic parameters tokens converged success standard_errors "
+            "undetermined infinite settings"
+        )
         return {
             **tables.grammar_record(self.data, self.grammar, self.solution.values),
             **{name: getattr(self, name) for name in names.split()},

@@ -39,7 +39,7 @@ def read_table(sheet: Sheet) -> Data:
     rows: Sequence[int] = range(layout.first_row, len(sheet.rows))
     if not rows:
         raise sheet.error(-1, "the file names constraints, but has no candidates below them.")
-    check_size(len(rows), len(layout.names))
+    check_size(len(rows), len(layout.names), f"{sheet.source}: ")
     _refuse_unnamed_columns(sheet, layout)
     labels = {role: _column(sheet, rows, at) for role, at in layout.roles.items()}
     if not labels["input"][0]:
@@ -51,7 +51,7 @@ def read_table(sheet: Sheet) -> Data:
         raise sheet.error(rows[at], f"the frequency {numbers[at, 0]:g} is negative.")
     if numbers[:, 1:].max() <= 0 and numbers[:, 1:].min() < 0:
         raise sheet.error(
-            rows[np.argmax(numbers[:, 1:].min(axis=1) < 0)],
+            rows[int(np.argmax(numbers[:, 1:].min(axis=1) < 0))],
             "all violations are negative. otjax counts them as positive: remove the minus signs.",
         )
     if "hidden" in labels and not labels["output"][0] and not labels["hidden"][0]:

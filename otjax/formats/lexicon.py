@@ -39,7 +39,7 @@ def read_morphemes(path: Path) -> dict[str, Morpheme]:
     if not (declared := _COUNT.fullmatch(lines[0][1])):
         raise at_line(str(path), lines[0][0], "expected a line such as '4 morphs'.")
     blocks: dict[str, tuple[int, dict[tuple[str, ...], str]]] = {}
-    forms = None
+    forms: dict[tuple[str, ...], str] | None = None
     for number, line in lines[1:]:
         if morph := _MORPH.fullmatch(line):
             if morph[1] in blocks:

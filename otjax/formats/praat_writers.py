@@ -1,12 +1,10 @@
 """Writers for Praat and the Hidden Structure Suite, which share a layout for tableaux."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
@@ -15,23 +13,19 @@ from otjax.formats.numbers import written
 from otjax.formats.praat_grammar import ARROW, STRATEGIES
 from otjax.tableaux.data import Data
 
-if TYPE_CHECKING:
-    from otjax.grammars import Grammar
-
 # Praat keeps a count of violations in 16 bits.
 _MOST_VIOLATIONS = 32767
 
 
-def with_grammar(data: Data, grammar: Grammar) -> Data:
+def with_grammar(data: Data, grammar: Any) -> Data:
     """The data with the grammar's values and model in place of their own."""
-    from otjax.run.prediction import checked
-
     if grammar.model not in {own["model"] for own in STRATEGIES.values()}:
         raise InputError(f"Praat has no {grammar.model} grammars.")
+    values = data.tableaux.per_constraint(grammar.values)
     protocol = {
         "model": grammar.model,
         "clipped": getattr(grammar, "clipped", False),
-        "initial": checked(grammar, data).values,
+        "initial": values,
     }
     kept = {name: own for name, own in data.protocol.items() if name == "relative_plasticity"}
     return Data(data.tableaux, data.frequencies, data.name, protocol=protocol | kept).with_a_priori(
@@ -102,7 +96,8 @@ def suite(data: Data, path: Path) -> dict[Path, str]:
             )
     for form in forms[data.frequencies[0, forms] % 1 > 0][:1]:
         raise InputError(
-            f"the Suite needs whole frequencies, and {own.describe_form(form)} has {data.frequencies[0, form]:g}."
+            f"the Suite needs whole frequencies, and {own.describe_form(form)} has "
+            f"{data.frequencies[0, form]:g}."
         )
     # The Suite splits an input at spaces, but not at no-break spaces.
     inputs = [re.sub(r"\s", "\N{NO-BREAK SPACE}", label) for label in own.inputs]
@@ -114,7 +109,8 @@ def suite(data: Data, path: Path) -> dict[Path, str]:
     if len(forms):
         _require_distinct(own.inputs, "input")
         pairs = [
-            f'"{inputs[own.form_input[f]]}"\t"{own.form_overts[f]}"\t{data.frequencies[0, f]:.0f}\t{own.form_input[f] + 1}\t{inputs[own.form_input[f]]}'
+            f'"{inputs[own.form_input[f]]}"\t"{own.form_overts[f]}"\t{data.frequencies[0, f]:.0f}\t'
+            f"{own.form_input[f] + 1}\t{inputs[own.form_input[f]]}"
             for f in forms
         ]
         files[path.with_name(f"{path.stem}_Dist.txt")] = "\n".join(
@@ -144,7 +140,8 @@ def _grammar(
         (own.violations % 1 > 0) | (own.violations < least) | (own.violations > _MOST_VIOLATIONS)
     )[:1]:
         raise InputError(
-            f"'{own.outputs[row]}' has {own.violations[row, column]:g} violations of {own.constraints[column]}, "
+            f"'{own.outputs[row]}' has {own.violations[row, column]:g} violations of "
+            f"{own.constraints[column]}, "
             f"and the format holds only whole numbers from {least} to {_MOST_VIOLATIONS}."
         )
     fixed = [[own.constraint_index(name) + 1 for name in pair] for pair in data.a_priori]

@@ -61,7 +61,8 @@ def parts_of(raw: bytes, source: str) -> list[Part]:
         return [workbook_sheet(raw, source)]
     if raw.startswith(b"ooBinaryFile"):
         raise InputError(
-            f"{source} is a binary Praat file. Open it in Praat, and choose Save > Save as text file."
+            f"{source} is a binary Praat file. Open it in Praat, and choose Save > Save as text "
+            "file."
         )
     text = decode(raw, source)
     if not is_praat_text(text):

@@ -5,6 +5,7 @@ import io
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from otjax.errors import InputError, at_line
 from otjax.formats.files import unguarded
@@ -80,10 +81,10 @@ def _delimiter(text: str) -> str:
     return next(mark for mark in share if share[mark] >= 0.75 * max(share.values()))
 
 
-def _split(text: str, delimiter: str, quoting: int) -> list[tuple[int, list[str]]]:
+def _split(text: str, delimiter: str, quoting: Any) -> list[tuple[int, list[str]]]:
     reader = csv.reader(
         io.StringIO(text), delimiter=delimiter, quoting=quoting, strict=True, skipinitialspace=True
-    )  # type: ignore[call-overload]
+    )
     return [(reader.line_num, row) for row in reader]
 
 
@@ -94,7 +95,7 @@ def workbook_sheet(raw: bytes, source: str) -> Sheet:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
         grids = (
-            book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             for name in book.sheet_names
         )
         grid = next((grid for grid in grids if grid and len(grid[0]) >= 3), None)

@@ -64,7 +64,8 @@ def save(
         data = praat_writers.with_grammar(data, grammar)
     if data.a_priori and kind not in ("praat", "otsoft"):
         raise InputError(
-            f"The {kind} format cannot hold the fixed rankings of {data.name}. Leave them out with --tableaux-only."
+            f"The {kind} format cannot hold the fixed rankings of {data.name}. Leave them out with "
+            "--tableaux-only."
         )
     try:
         texts = WRITERS[kind](data, path)
@@ -79,7 +80,8 @@ def save(
     write_files(contents, force)
     if kind != "praat" and (unwritten := _settings(data.protocol)):
         warn(
-            f"The {kind} format has no place for {listed(unwritten)}. Only the tableaux and frequencies are written."
+            f"The {kind} format has no place for {listed(unwritten)}. Only the tableaux and "
+            "frequencies are written."
         )
     return list(contents)
 

@@ -1,7 +1,7 @@
 """What every grammar can do."""
 
 from abc import abstractmethod
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import equinox as eqx
 import jax.numpy as jnp
@@ -57,9 +57,12 @@ class Grammar(eqx.Module):
 
 
 class ValuedGrammar(Grammar):
-    """A grammar with one number a constraint, and Gaussian noise of standard deviation `noise`."""
+    """A grammar with one number a constraint, and Gaussian noise of standard deviation `noise`.
 
-    values: Array
+    `values` is an array. `predict`, `inspect`, `draw` and `save` also take a dict by name.
+    """
+
+    values: Any
     noise: ArrayLike
 
     def __check_init__(self) -> None:

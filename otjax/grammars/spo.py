@@ -39,7 +39,7 @@ class SPO(Grammar):
         if corpus.a_priori is not None:
             fixed = jnp.asarray(corpus.a_priori) > 0
             pairwise = jnp.where(fixed | fixed.T, fixed, pairwise)
-        return cls(pairwise, corpus.words and Lexicon.uniform(corpus.words))
+        return cls(pairwise, Lexicon.uniform(corpus.words) if corpus.words else None)
 
     def underlying(self, corpus: Corpus, input: Array, key: Key) -> Array:
         if self.lexicon is None or corpus.words is None:

@@ -19,8 +19,8 @@ Counts = dict[str, ArrayLike]
 class Clock(NamedTuple):
     """The number of this step, from 0, and the number of steps in the whole run."""
 
-    step: Array
-    steps: Array
+    step: Any
+    steps: Any
 
 
 class Learner(eqx.Module):

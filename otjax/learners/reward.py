@@ -104,7 +104,7 @@ class BatchSPO(RewardLearner):
             target = SPO(
                 target.pairwise, Lexicon(jnp.where(unseen, state.lexicon.probabilities, mean))
             )
-        counts = {"data": (weights > 0).sum(), "rankings": self.rankings_per_step(corpus)}
+        counts: Counts = {"data": (weights > 0).sum(), "rankings": self.rankings_per_step(corpus)}
         return self.moved(state, target, 1.0, clock), counts
 
 
@@ -125,5 +125,5 @@ class OnlineSPO(RewardLearner):
     def step(self, state: SPO, corpus: Corpus, key: Array, clock: Clock) -> tuple[SPO, Counts]:
         random = stream(key)
         target = posteriors(state, corpus, random.child(0), self.samples, corpus.draw(random))
-        counts = {"data": 1, "rankings": self.rankings_per_step(corpus)}
+        counts: Counts = {"data": 1, "rankings": self.rankings_per_step(corpus)}
         return self.moved(state, target, current(self.rate, clock), clock), counts

@@ -37,7 +37,8 @@ class Evaluations(NamedTuple):
     def of(cls, grammar: SPO, key: Key, samples: int) -> "Evaluations":
         random = stream(key).child(jnp.arange(samples))
         return cls(
-            grammar.rankings(random), grammar.lexicon and grammar.lexicon.draw(random.child(0))
+            grammar.rankings(random),
+            grammar.lexicon.draw(random.child(0)) if grammar.lexicon else None,
         )
 
     @property

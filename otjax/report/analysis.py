@@ -219,7 +219,8 @@ def typology_page(typology: Typology, most: int = 50, most_inputs: int = 10) -> 
             rows,
             labels=1 + len(shown),
         ),
-        f"These are {counted(len(rows), 'language')} and {counted(len(shown), 'input')}; --json and --table have them all."
+        f"These are {counted(len(rows), 'language')} and {counted(len(shown), 'input')}; --json "
+        "and --table have them all."
         if cut
         else None,
     )

@@ -5,8 +5,8 @@ import html
 from otjax.report.page import Page
 
 _STYLE = """
-body { font: 15px/1.5 "Charis SIL", "Noto Sans", "DejaVu Sans", system-ui, sans-serif; color: #1c1c1c;
-  background: #fff; max-width: 70rem; margin: 2rem auto; padding: 0 1rem }
+body { font: 15px/1.5 "Charis SIL", "Noto Sans", "DejaVu Sans", system-ui, sans-serif;
+  color: #1c1c1c; background: #fff; max-width: 70rem; margin: 2rem auto; padding: 0 1rem }
 h2 { border-bottom: 1px solid #ccc; margin-top: 2.2rem }
 p { margin: .4rem 0 }
 pre { white-space: pre-wrap; overflow-wrap: anywhere }

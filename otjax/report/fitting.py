@@ -35,7 +35,8 @@ def fit_settings(fit: Fit) -> str:
     for name in ("prior_mean", "prior_sd"):
         if own := settings[name]:
             words.append(
-                f"{name.replace('_', ' ')} {setting(own[0]) if len(set(own)) == 1 else 'by constraint'}"
+                name.replace("_", " ")
+                + (f" {setting(own[0])}" if len(set(own)) == 1 else " by constraint")
             )
     words += ["no prior"] * (not settings["prior_sd"] and not settings["l1"])
     words += [f"L1 {setting(settings['l1'])}"] * bool(settings["l1"])
@@ -62,7 +63,8 @@ def fitted_values(fit: Fit) -> Page:
     notes = []
     if fit.infinite:
         notes.append(
-            f"The data push {listed(fit.infinite)} without limit, so those values show only where the search stopped. A prior (--prior-sd) keeps them finite."
+            f"The data push {listed(fit.infinite)} without limit, so those values show only where "
+            "the search stopped. A prior (--prior-sd) keeps them finite."
         )
     if fit.undetermined:
         notes.append(
@@ -71,7 +73,8 @@ def fitted_values(fit: Fit) -> Page:
     if fit.grammar.ranked and found.reference.sum() > 1:
         names = [fit.data.constraints[k] for k in np.flatnonzero(found.reference)]
         notes.append(
-            f"Only differences matter, so errors are relative to the mean of {'all values' if found.reference.all() else listed(names)}."
+            "Only differences matter, so errors are relative to the mean of "
+            f"{'all values' if found.reference.all() else listed(names)}."
         )
     header = [
         "constraint",
@@ -127,7 +130,7 @@ def cross_validation_page(scores: pd.DataFrame, folds: int, by: str) -> Page:
             prior(row.prior_sd),
             fixed(row.training),
             fixed(row.held_out),
-            "best" * (row.held_out == best and len(scores) > 1),
+            "best" if row.held_out == best and len(scores) > 1 else "",
         ]
         for row in scores.itertuples()
     ]

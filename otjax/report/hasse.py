@@ -24,7 +24,7 @@ def hasse(names: Sequence[str], edges: Sequence[tuple[str, str]]) -> Figure:
             loose.append([])
         loose[-1].append(name)
     heights = [*range(len(layers)), *(len(layers) + at / 2 for at in range(len(loose)))]
-    place = {}
+    place: dict[Hashable, tuple[float, float]] = {}
     for height, layer in zip(heights, layers + loose, strict=True):
         widths = np.array([_width(node) for node in layer])
         centres = np.cumsum(widths) - widths / 2 - widths.sum() / 2

@@ -46,7 +46,10 @@ class Picture:
 
     def html(self) -> str:
         source = base64.b64encode(figure_bytes(self.figure, "svg")).decode()
-        return f'<p><img alt="{html.escape(self.description)}" src="data:image/svg+xml;base64,{source}"></p>'
+        return (
+            f'<p><img alt="{html.escape(self.description)}" src="data:image/svg+xml;'
+            f'base64,{source}"></p>'
+        )
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,10 @@ class Settings:
         )
 
     def html(self) -> str:
-        return f"<details><summary>All settings and versions</summary><pre>{html.escape(self.text())}</pre></details>"
+        return (
+            "<details><summary>All settings and versions</summary><pre>"
+            f"{html.escape(self.text())}</pre></details>"
+        )
 
 
 def write_report(report: Report, file: Path, force: bool) -> None:

@@ -88,14 +88,20 @@ class Tableau:
             tag = "th" if number_ <= bool(self.weights) else "td"
             line = ""
             for at, cell in enumerate(cells):
-                style = f"border-left:{borders[at]};border-top:1px solid;padding:2px 8px;white-space:pre;"
+                style = (
+                    f"border-left:{borders[at]};border-top:1px solid;padding:2px 8px;"
+                    "white-space:pre;"
+                )
                 style += f"text-align:{'center' if at else 'left'};"
                 style += "background:rgba(128,128,128,.25)" if at in shaded else ""
                 cell = "\u2003 " + cell[2:] if tag == "td" and not at and cell[0] == " " else cell
                 line += f'<{tag} style="{style}">{html.escape(cell)}</{tag}>'
             lines.append(f"<tr>{line}</tr>")
         style = "border-collapse:collapse;border:solid;border-width:0 1px 1px 0;margin:1em 0"
-        return f'<div class="scroll"><table class="tableau" style="{style}">{"".join(lines)}</table></div>'
+        return (
+            f'<div class="scroll"><table class="tableau" style="{style}">{"".join(lines)}</table>'
+            "</div>"
+        )
 
     def latex(self) -> str:
         columns = "|l" + "".join(rule + "c" for rule in self._rules("|", ":", "||")) + "|"

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
 
+import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -45,13 +46,18 @@ class Kernel:
 
     def __init__(self, function: Callable[..., Any], x64: bool = False) -> None:
         def sharded(block: Block, counts: Array, *shared: Any) -> Any:
-            def own(block: Block, counts: Array) -> Any:
-                return function(block, counts[0], *shared)
-
             if len(counts) == 1:
-                return own(block, counts)
-            specs = {"in_specs": _RUNS, "out_specs": _RUNS}
-            return jax.shard_map(own, mesh=_mesh(), check_vma=False, **specs)(block, counts)
+                return function(block, counts[0], *shared)
+            arrays, others = eqx.partition(shared, eqx.is_array)
+
+            def own(block: Block, counts: Array, arrays: Any) -> Any:
+                return function(block, counts[0], *eqx.combine(arrays, others))
+
+            specs: dict[str, Any] = {
+                "in_specs": (_RUNS, _RUNS, PartitionSpec()),
+                "out_specs": _RUNS,
+            }
+            return jax.shard_map(own, mesh=_mesh(), check_vma=False, **specs)(block, counts, arrays)
 
         sharded.__name__ = function.__name__
         self.compiled = compiled(sharded, x64)

@@ -114,7 +114,7 @@ def suited(grammar: Grammar, data: Data) -> Data:
 def checked(grammar: Grammar, data: Data) -> Grammar:
     """The grammar with arrays for parameters, or an error if they do not suit the data."""
     if isinstance(grammar, ValuedGrammar):
-        values: Any = data.tableaux.per_constraint(grammar.values)
+        values = data.tableaux.per_constraint(grammar.values)
         return dataclasses.replace(grammar, values=values, noise=float(np.asarray(grammar.noise)))
     if isinstance(grammar, SPO):
         pairwise: Any = np.asarray(grammar.pairwise, np.float32)

@@ -36,7 +36,7 @@ def describe(part: Any) -> Any:
 
 
 def _function(function: Any) -> str:
-    """Its name, and for a user's own a digest that changes with its code and the numbers it uses."""
+    """Its name, and for a user's own a digest of its code and the numbers that it uses."""
     if function.__module__.startswith("otjax."):
         return function.__name__
     outer, code = inspect.getclosurevars(function), function.__code__

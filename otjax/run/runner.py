@@ -106,7 +106,8 @@ def check_options(options: Iterable[str], learners: Sequence[Learner]) -> None:
                 getattr(learners[0], "model", None),
             )
             raise InputError(
-                f"'{option}' is not a setting of {listed(names)}{f' with {model}' if model else ''}."
+                f"'{option}' is not a setting of "
+                f"{listed(names)}{f' with {model}' if model else ''}."
             )
 
 

@@ -161,7 +161,7 @@ def flat_data(data: Data) -> tuple[dict[str, Any], Arrays]:
 
 
 def data_from(about: dict[str, Any], arrays: Arrays) -> Data:
-    parts = {name: about[name] for name in _LABELS} | {
+    parts: dict[str, Any] = {name: about[name] for name in _LABELS} | {
         name: arrays[name] for name in ("sizes", "violations")
     }
     data = Data(

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from otjax.grammars import Grammar, NoisyHG, StochasticOT
+from otjax.grammars import Grammar, NoisyHG, StochasticOT, ValuedGrammar
 from otjax.likelihood import is_exact, log_forms, sampled
 from otjax.likelihood.harmonic import between_two
 from otjax.run.blocks import Block, Kernel, each_run, everywhere
@@ -33,7 +33,7 @@ def corpus_for(grammar: Grammar, data: Data) -> Corpus:
 
 def probabilities(grammar: Grammar, corpus: Corpus, key: Array, samples: int) -> Array:
     """P(overt form | input): exact wherever that exists, and sampled elsewhere."""
-    if is_exact(grammar, corpus):
+    if isinstance(grammar, ValuedGrammar) and is_exact(grammar, corpus):
         return jnp.exp(log_forms(grammar, corpus))
     estimate = sampled(grammar, corpus, key, samples)
     if not (type(grammar) is NoisyHG and not grammar.clipped):
@@ -72,7 +72,7 @@ def estimate(block: Block, count: Array, how: Estimator, corpus: Corpus, samples
 
 
 class Tester:
-    """Tests the grammars of one learner's runs, and remembers the predictions of those that pass."""
+    """Tests one learner's grammars, and remembers the predictions of those that pass."""
 
     def __init__(self, data: Data) -> None:
         self.data = data

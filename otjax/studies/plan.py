@@ -77,7 +77,7 @@ class Group:
         training.run(np.zeros(0, int), self.stop_when_learned, tick)
         runs = Runs.of(training, first.name, {}, run[row], np.zeros(0, int))
         kind, arrays = flat_runs(runs)
-        success = runs.success.astype(np.int8).filled(-1)
+        success = np.ma.filled(runs.success.astype(np.int8), -1)
         return kind, {**arrays, "success": success, "error": runs.error}
 
 

@@ -42,7 +42,7 @@ class Study(Shown):
         return sum(part.stop - part.start for part in self._shelf.held) if self._shelf.folder else 0
 
     def to_frame(self, table: str = "summary") -> pd.DataFrame:
-        """A tidy table with 95% intervals: the "summary", the same by "languages", or all "runs"."""
+        """A table with 95% intervals: the "summary", the same by "languages", or all "runs"."""
         import pandas as pd
 
         if table not in TABLES:
@@ -134,7 +134,8 @@ class Study(Shown):
                 )
             except InputError as error:
                 warn(
-                    f"{error} The runs are saved, and the tables will be once the study is run again."
+                    f"{error} The runs are saved, and the tables will be once the study is run "
+                    "again."
                 )
 
     @cached_property

@@ -6,6 +6,7 @@ import equinox as eqx
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from jax.typing import ArrayLike
 
 from otjax.lanes import once, take
 from otjax.streams import Key, stream
@@ -128,7 +129,7 @@ class Corpus(eqx.Module):
         forms = self.observations.form
         return once(take(forms.ravel(), self.language * forms.shape[1] + datum))
 
-    def input(self, form: Array) -> Array:
+    def input(self, form: ArrayLike) -> Array:
         return take(self.form_input, form)
 
     def overt(self, candidate: Array) -> Array:

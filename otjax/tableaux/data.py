@@ -126,7 +126,7 @@ class Data:
         labels: Sequence[str] | None = None,
         name: str = "data",
     ) -> Data:
-        """A tableau of a winner and a loser for each ERC: a string such as "WeL", or a list of marks."""
+        """A winner and a loser for each ERC: a string such as "WeL", or a list of marks."""
         rows = [[mark.upper() for mark in erc] for erc in ercs]
         for number, row in enumerate(rows, 1):
             if len(row) != len(constraints) or set(row) - {"W", "L", "E", "", "·", ".", " "}:
@@ -328,7 +328,7 @@ class Data:
         def possible(parse: int) -> bool:
             return structure.can_win(parse) if ranked else structure.bounder(parse) is None
 
-        forms = np.flatnonzero(self.frequencies.any(axis=0))
+        forms = np.flatnonzero(self.frequencies.any(axis=0)).tolist()
         bounded = [form for form in forms if not any(map(possible, self.tableaux.parses(form)))]
         return [self.tableaux.describe_form(form) for form in bounded]
 
@@ -373,7 +373,8 @@ def require_tokens(data: Data) -> None:
     """Refuse what cannot be learned from, fitted or analysed."""
     if not isinstance(data, Data):
         raise InputError(
-            f"Expected Data, not {type(data).__name__}. Open files and bundled names with otjax.load."
+            f"Expected Data, not {type(data).__name__}. Open files and bundled names with "
+            "otjax.load."
         )
     for name, counts in zip(data.languages, data.frequencies, strict=True):
         if not counts.any():

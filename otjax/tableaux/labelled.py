@@ -194,9 +194,9 @@ class Tableaux:
         )
 
 
-def check_size(candidates: int, constraints: int) -> None:
+def check_size(candidates: int, constraints: int, where: str = "") -> None:
     if constraints > MAX_CONSTRAINTS or candidates * constraints > MAX_CELLS:
         raise InputError(
-            f"{candidates:,} candidates × {constraints:,} constraints is past the limits of "
+            f"{where}{candidates:,} candidates × {constraints:,} constraints is past the limits of "
             f"{MAX_CONSTRAINTS:,} constraints and {MAX_CELLS:,} cells."
         )

@@ -54,7 +54,7 @@ class Morphology:
         return ["".join(choice[names.index(name)] for name in word) for choice in choices]
 
     def settings(self) -> list[list[int]]:
-        """For every underlying form of every word: 2 × feature + value, for each of its features."""
+        """For every underlying form of every word: 2 × feature + value, feature by feature."""
         return [
             [2 * feature + (number >> bit & 1) for bit, feature in enumerate(own)]
             for own in map(self.features_of, self.words)
