@@ -76,7 +76,7 @@ def run(experiment: Experiment) -> None:
 
     rules = experiment.size(RULES, ["edcd"])
     lengths = experiment.size((21_000, 210_000, 2_100_000), (2100, 21_000))
-    experiment.table("propositions", propositions(ercs, rules, lengths, runs))
+    experiment.table("propositions", propositions(ercs, rules, lengths, experiment.size(250, 100)))
 
 
 def beside_published(

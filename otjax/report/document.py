@@ -6,7 +6,7 @@ from otjax.report.page import Page
 
 _STYLE = """
 body { font: 15px/1.5 "Charis SIL", "Noto Sans", "DejaVu Sans", system-ui, sans-serif;
-  color: #1c1c1c; background: #fff; max-width: 70rem; margin: 2rem auto; padding: 0 1rem }
+  color: #1c1c1c; background: #fff; max-width: 90rem; margin: 2rem auto; padding: 0 1rem }
 h2 { border-bottom: 1px solid #ccc; margin-top: 2.2rem }
 p { margin: .4rem 0 }
 pre { white-space: pre-wrap; overflow-wrap: anywhere }
@@ -14,7 +14,7 @@ img { max-width: 100% }
 .scroll { overflow-x: auto }
 table { border-collapse: collapse; margin: 1rem 0; font-variant-numeric: tabular-nums }
 caption { text-align: left; font-weight: 600; white-space: nowrap }
-th, td { padding: 2px 12px }
+th, td { padding: 2px 10px; white-space: nowrap }
 thead th { border-bottom: 1px solid #888 }
 table:not(.tableau) tbody tr:nth-child(even) { background: #f4f4f4 }
 """

@@ -95,12 +95,17 @@ def fit_predictions(fit: Fit) -> Page:
 
 def fit_statistics(fit: Fit) -> Page:
     evaluations = counted(int(fit.solution.evaluations), "evaluation")
-    return Page(
-        f"Log-likelihood {fixed(fit.log_likelihood, 4)}{'' if fit.problem.exact else ' (simulated)'}, with {counted(fit.parameters, 'parameter')}. "
-        f"AIC {fixed(fit.aic, 2)}, AICc {fixed(fit.aicc, 2)}, BIC {fixed(fit.bic, 2)}.",
-        f"Converged after {evaluations}."
+    how = "" if fit.problem.exact else " (simulated)"
+    ending = (
+        "Converged after {}."
         if fit.converged
-        else f"NOT converged after {evaluations}. Allow more (--steps), or add a prior.",
+        else "NOT converged after {}. Allow more (--steps), or add a prior."
+    )
+    return Page(
+        f"Log-likelihood {fixed(fit.log_likelihood, 4)}{how}, with "
+        f"{counted(fit.parameters, 'parameter')}. "
+        f"AIC {fixed(fit.aic, 2)}, AICc {fixed(fit.aicc, 2)}, BIC {fixed(fit.bic, 2)}.",
+        ending.format(evaluations),
     )
 
 

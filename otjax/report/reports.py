@@ -106,7 +106,7 @@ def learning_report(result: Result) -> Report:
     ]
     moving = runs.trajectories is not None
     return Report(
-        f"Learning {data.name}",
+        f"Learning {Path(data.name).name}",
         {
             "Settings": Page(*learning.opening(result), Settings(result.settings)),
             "Outcome": learning.outcome(result),
@@ -131,7 +131,7 @@ def learning_report(result: Result) -> Report:
 
 def fit_report(fit: Fit) -> Report:
     return Report(
-        f"{fit.model} fitted to {fit.data.name}",
+        f"{fit.model} fitted to {Path(fit.data.name).name}",
         {
             "Settings": Page(repr(fit.data), fitting.fit_settings(fit), Settings(fit.settings)),
             "Grammar": fitting.fitted_values(fit),
@@ -158,7 +158,7 @@ def analysis_report(analysis: Analysis) -> Report:
         "A line means that the upper constraint dominates in every ranking that generates the data."
     )
     return Report(
-        f"Analysis of {data.name}",
+        f"Analysis of {Path(data.name).name}",
         {
             "Rankings": Page(analysis.page(), Settings(settings)),
             "Hasse diagram": Page(note, Picture(analysis.plot(), "Necessary rankings"))
