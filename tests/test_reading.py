@@ -72,6 +72,16 @@ VARIANTS = {
         ],
         ",",
     ).encode(),
+    "a column of notes": text(
+        [[*row, note] for row, note in zip(ROWS, ["Notes", "checked", "", ""], strict=True)]
+    ).encode(),
+    "labels last": text(
+        [
+            row[3:] + row[2::-1]
+            for row in [["Input", "Output", "Frequency", *ROWS[0][3:]], *ROWS[1:]]
+        ]
+    ).encode(),
+    "accents typed two ways": text([*ROWS[:2], ["/an pa\u0300/", *ROWS[2][1:]], ROWS[3]]).encode(),
     "short rows": "\n".join(line.rstrip("\t") for line in text().split("\n")).encode(),
 }
 
@@ -106,6 +116,23 @@ def test_a_workbook_and_a_data_frame_equal_it_too(tmp_path):
             pd.DataFrame(ROWS[1:], columns=["Input", "Output", "Frequency", *ROWS[0][3:]])
         )
     )
+
+
+def test_a_workbook_s_errors_are_not_zeros_and_its_decimals_not_thousands(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [[None, None, None, "A"], ["x", "a", 1.234, "2,5"]]:
+        book.active.append(row)
+    book.save(tmp_path / "data.xlsx")
+    assert otjax.load(tmp_path / "data.xlsx").frequencies.tolist() == [[1.234]]
+    book.active["D2"] = "#DIV/0!"
+    book.save(tmp_path / "data.xlsx")
+    with pytest.raises(otjax.InputError, match="line 2: '#DIV/0!' under A"):
+        otjax.load(tmp_path / "data.xlsx")
+
+
+def test_a_slip_in_a_repeated_input_is_pointed_out(file):
+    with pytest.warns(otjax.DataWarning, match="line 2: 'Kala'"):
+        otjax.load(file("|||A / Kala|a|1|0 / kala|b|0|1 / kala|c|0|1"))
 
 
 def test_an_input_that_returns_later_starts_a_new_tableau(file):

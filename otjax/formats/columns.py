@@ -1,11 +1,13 @@
 """Tableaux laid out as a table: OTSoft, maxent.ot, HGR, and Prickett's nested rows."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from otjax.errors import InputError
+from otjax.errors import InputError, warn
+from otjax.formats.distributions import canonical
 from otjax.formats.files import unguarded
 from otjax.formats.numbers import is_number, read_numbers
 from otjax.formats.sheets import Sheet
@@ -19,19 +21,22 @@ _ROLES = {
     **dict.fromkeys(["hidden", "hr"], "hidden"),
     "overt": "overt",
 }
+_NOTES = {"note", "notes", "comment", "comments", "remark", "remarks", "gloss"}
 # How far down a header may stand, below titles and notes.
 _HEADER_ROWS = 50
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Which column holds what, and the first row of candidates."""
+    """Which column holds what, and the first row of candidates. `gaps` have no heading."""
 
     roles: dict[str, int]
     columns: list[int]
     names: list[str]
     abbreviations: list[str]
     first_row: int
+    width: int
+    gaps: list[int]
 
 
 def read_table(sheet: Sheet) -> Data:
@@ -61,6 +66,7 @@ def read_table(sheet: Sheet) -> Data:
             rows[labels["output"].index("")],
             "this row has no candidate. Are its cells separated like those of the other rows?",
         )
+    labels["input"] = _continued(sheet, rows, labels["input"])
     overts = _or_else(labels.get("overt"), labels["output"])
     outputs = _or_else(labels.get("hidden"), labels["output"])
     try:
@@ -78,8 +84,17 @@ def read_table(sheet: Sheet) -> Data:
 
 def _layout(sheet: Sheet) -> Layout:
     row, roles = _header(sheet)
-    header, start = sheet.cells(row), max(roles.values()) + 1
-    columns = [at for at in range(start, len(header)) if header[at]]
+    header, first = sheet.cells(row), min(roles.values())
+    others = [at for at in range(len(header)) if at not in roles.values()]
+    columns = [at for at in others if header[at] and header[at].lower() not in _NOTES]
+    if columns and columns[-1] > first:
+        for at in (at for at in columns if at < first):
+            raise sheet.error(
+                row,
+                f"'{header[at]}' stands before the inputs. Remove that column, or move it among "
+                "the constraints.",
+            )
+    gaps = [at for at in others if not header[at] and at > min([first, *columns])]
     names = [" ".join(header[at].split("\n")) for at in columns]
     if not names:
         raise sheet.error(row, "no constraints are named after the frequency column.")
@@ -89,10 +104,11 @@ def _layout(sheet: Sheet) -> Layout:
             raise sheet.error(row, f"two constraints are named '{name}'. Give each its own name.")
         seen.add(name)
     second = sheet.cells(row + 1) if row + 1 < len(sheet.rows) else []
-    if not second or any(second[:start]) and second[:start] != header[:start]:
-        return Layout(roles, columns, names, names, row + 1)
+    labels = [(second[at], header[at]) for at in roles.values() if at < len(second)]
+    if not second or any(below not in ("", above) for below, above in labels):
+        return Layout(roles, columns, names, names, row + 1, len(header), gaps)
     short = [second[at] if at < len(second) else "" for at in columns]
-    return Layout(roles, columns, names, _or_else(short, names), row + 2)
+    return Layout(roles, columns, names, _or_else(short, names), row + 2, len(header), gaps)
 
 
 def _header(sheet: Sheet) -> tuple[int, dict[str, int]]:
@@ -102,7 +118,8 @@ def _header(sheet: Sheet) -> tuple[int, dict[str, int]]:
     for row, cells in enumerate(top):
         start = next(at for at, cell in enumerate(cells) if cell)
         roles: dict[str, int] = {}
-        for at in range(start, len(cells)):
+        named = next((at for at, cell in enumerate(cells) if cell.lower() in _ROLES), start)
+        for at in range(named, len(cells)):
             if roles.setdefault(_ROLES.get(cells[at].lower(), ""), at) != at or "" in roles:
                 break
         roles.pop("", None)
@@ -130,8 +147,7 @@ def _header(sheet: Sheet) -> tuple[int, dict[str, int]]:
 
 
 def _refuse_unnamed_columns(sheet: Sheet, layout: Layout) -> None:
-    start, end = max(layout.roles.values()) + 1, layout.columns[-1] + 1
-    gaps = sorted(set(range(start, end)) - set(layout.columns))
+    gaps, end = layout.gaps, layout.width
     for row in range(layout.first_row, len(sheet.rows)):
         cells = sheet.rows[row]
         if gaps or len(cells) > end:
@@ -145,6 +161,27 @@ def _refuse_unnamed_columns(sheet: Sheet, layout: Layout) -> None:
 
 def _column(sheet: Sheet, rows: Sequence[int], at: int) -> list[str]:
     return [unguarded(row[at].strip()) if at < len(row) else "" for row in sheet.rows[rows[0] :]]
+
+
+def _continued(sheet: Sheet, rows: Sequence[int], inputs: list[str]) -> list[str]:
+    """A repeated input continues its tableau, however its accents were typed."""
+    spellings: dict[str, str] = {}
+    same = {label: spellings.setdefault(canonical(label), label) for label in dict.fromkeys(inputs)}
+    inputs = [same[label] for label in inputs]
+    if "" not in same:
+        for at in range(len(inputs)):
+            near = inputs[max(at - 1, 0) : at] + inputs[at + 1 : at + 2]
+            if inputs[at] not in near and _loosely(inputs[at]) in map(_loosely, near):
+                warn(
+                    f"{sheet.source}, line {sheet.lines[rows[at]]}: '{inputs[at]}' makes a tableau "
+                    "of one candidate. Is it a slip for the input next to it?"
+                )
+                break
+    return inputs
+
+
+def _loosely(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).casefold().strip(".,; ")
 
 
 def _or_else(labels: list[str] | None, others: list[str]) -> list[str]:

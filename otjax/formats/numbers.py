@@ -99,7 +99,7 @@ def _number(text: str, point: str, delimiter: str) -> float:
         point = next((p for p, notation in _NOTATIONS.items() if notation.fullmatch(text)), "")
         if not point:
             raise ValueError("is not a number")
-    elif not point or not delimiter and "." in text:
+    elif not point:
         # Semicolons separate the cells where the comma is the decimal point.
         point = "," if delimiter == ";" else "."
         if point not in text:

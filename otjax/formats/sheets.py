@@ -95,7 +95,9 @@ def workbook_sheet(raw: bytes, source: str) -> Sheet:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
         grids = (
-            book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False, preserve_errors=True
+            )
             for name in book.sheet_names
         )
         grid = next((grid for grid in grids if grid and len(grid[0]) >= 3), None)
@@ -108,7 +110,10 @@ def workbook_sheet(raw: bytes, source: str) -> Sheet:
 
 
 def _cell_text(cell: object) -> str:
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
+    """An error stays as it shows. A number never has three decimals, which could be thousands."""
+    if not isinstance(cell, float):
+        return str(getattr(cell, "value", cell))
+    return str(int(cell)) if cell.is_integer() else str(cell) + "0" * (str(cell)[-4:-3] == ".")
 
 
 def _sheet(source: str, rows: list[tuple[int, list[str]]], delimiter: str) -> Sheet:
