@@ -227,7 +227,7 @@ def test_an_a_priori_file_matches_by_name_in_any_order(file):
     ("", "is empty"),
     ("|||A / x|a|1|one", "line 2: 'one' under A is not a number"),
     ("|||A / x|a|1|0 /  / |b|-1|0", "line 4: the frequency -1 is negative"),
-    ("|||A / x|a|1|nan", "line 2: 'nan'"),
+    ("|||A / x|a|1|nan", "line 2: 'nan'"), ("item,input,output,frequency,A / 1,x,a,1,0", "line 1: 'item' stands before the inputs"),
     ("|||A / x|a|1,234|0", "line 2: '1,234' under frequency could be a decimal or thousands"),
     ("|||A|A / x|a|1|0", "line 1: two constraints are named 'A'"),
     ("|||A / x|a|1|0|3", "line 2: '3' is in column 5"),

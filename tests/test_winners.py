@@ -88,6 +88,26 @@ def test_ties_among_candidates_and_constraints_fall_evenly(grammar):
     np.testing.assert_allclose(sampled, expected, atol=0.01)  # Four standard errors.
 
 
+@pytest.mark.parametrize(
+    "grammar", [otjax.NoisyHG(np.ones(3), 0.0), otjax.MaxEnt(np.array([3.0, 2, 1]))]
+)
+def test_weighted_choices_among_tiles_have_the_right_distribution(grammar):
+    data = random_data(4, 3, (300, 200), 2)
+    corpus, penalties = (
+        data.pack(ranked=False, conditions=False),
+        data.tableaux.violations[:300] @ grammar.values,
+    )
+    odds = np.exp(-penalties) if grammar.model == "maxent" else penalties == penalties.min()
+    keys = jax.random.split(jax.random.key(0), 100_000)
+    counts = np.bincount(
+        jax.jit(lambda: grammar.sample(corpus, np.zeros(len(keys), np.int32), keys))(),
+        minlength=300,
+    )
+    expected = odds / odds.sum() * len(keys)
+    assert corpus.production.tiles is not None and counts[expected == 0].sum() == 0
+    assert (np.abs(counts - expected) <= 4.5 * np.sqrt(expected) + 2).all()
+
+
 def test_streams_are_normal_and_independent():
     normals = np.asarray(
         jax.jit(lambda: stream(jax.random.key(0)).child(jnp.arange(100_000)).normals(8))()

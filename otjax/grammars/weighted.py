@@ -11,9 +11,7 @@ from otjax.lanes import once
 from otjax.streams import Key, Stream, stream
 from otjax.tableaux.bits import BitTable
 from otjax.tableaux.packed import Contest
-
-# Penalties this close, relative to their size, are equal but for rounding.
-TIE_TOLERANCE = 2.0**-21
+from otjax.tableaux.tiles import Jitter, tied
 
 
 class NoisyHG(ValuedGrammar):
@@ -32,7 +30,7 @@ class NoisyHG(ValuedGrammar):
         return once(jnp.maximum(weights, 0) if self.clipped else weights)
 
     def choose(self, draw: Array, contest: Contest, index: Array, key: Key) -> Array:
-        return contest.search(_most_harmonic, draw, index, stream(key))
+        return _most_harmonic(draw, contest, index, stream(key))
 
 
 class MaxEnt(ValuedGrammar):
@@ -51,10 +49,10 @@ class MaxEnt(ValuedGrammar):
         return jnp.broadcast_to(self.column(len(lanes)), (len(self.values), *lanes))
 
     def choose(self, draw: Array, contest: Contest, index: Array, key: Key) -> Array:
-        return contest.search(_sampled_by_harmony, draw, index, stream(key))
+        return _most_harmonic(draw, contest, index, stream(key), _gumbel)
 
     def best(self, draw: Array, contest: Contest, index: Array, key: Key) -> Array:
-        return contest.search(_most_harmonic, draw, index, stream(key))
+        return _most_harmonic(draw, contest, index, stream(key))
 
 
 def _penalties(violations: BitTable, weights: Array, candidates: Array) -> Array:
@@ -72,16 +70,20 @@ def _penalties(violations: BitTable, weights: Array, candidates: Array) -> Array
     return once(sum(terms, jnp.float32(0)))
 
 
-def _most_harmonic(violations: BitTable, weights: Array, candidates: Array, _: Stream) -> Array:
-    penalties = _penalties(violations, weights, candidates)
-    least = penalties.min(axis=0)
-    return penalties <= least + jnp.abs(least) * TIE_TOLERANCE
-
-
-def _sampled_by_harmony(
-    violations: BitTable, weights: Array, candidates: Array, random: Stream
+def _most_harmonic(
+    weights: Array, contest: Contest, index: Array, random: Stream, jitter: Jitter = None
 ) -> Array:
-    """The Gumbel-max trick. Each candidate's noise is the same in every tile that it enters."""
-    noise = jnp.log(-jnp.log(random.uniform(candidates)))
-    penalties = once(_penalties(violations, weights, candidates) + noise)
-    return penalties == penalties.min(axis=0)
+    def survivors(violations: BitTable, weights: Array, candidates: Array, random: Stream) -> Array:
+        penalties = _penalties(violations, weights, candidates)
+        penalties = once(penalties + jitter(random, candidates)) if jitter else penalties
+        return tied(penalties, penalties.min(axis=0))
+
+    # One set under many weightings is vectorised over the weightings, and needs no tiles.
+    if contest.tiles is None or jnp.size(index) == 1 < weights[0].size:
+        return contest.search(survivors, weights, index, random)
+    return once(contest.tiles.least(weights, index, random, jitter))
+
+
+def _gumbel(random: Stream, candidates: Array) -> Array:
+    """With this added to the penalties, the least is a MaxEnt sample."""
+    return jnp.log(-jnp.log(random.uniform(candidates)))

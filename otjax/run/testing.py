@@ -63,10 +63,35 @@ def least_probability(data: Data, language: np.ndarray, predictions: np.ndarray)
     return np.where((data.frequencies > 0)[language], predictions, np.inf).min(axis=1)
 
 
+def _weakest(grammar: Grammar, corpus: Corpus, key: Array, samples: int) -> Array:
+    """The full test of the two observed forms that look weakest at a glance, and 1 for the rest."""
+    forms = corpus.form(jnp.arange(len(corpus.weights)))
+    glance = jnp.where(corpus.weights > 0, sampled(grammar, corpus, key, _SCREENS[-1])[forms], 2)
+    weakest = forms[jnp.argsort(glance)[:2]]
+    tested = sampled(grammar, corpus, key, samples, corpus.input(weakest))
+    return jnp.ones_like(tested).at[weakest].set(tested[weakest])
+
+
+def _screens(grammar: Grammar, corpus: Corpus) -> list[tuple[Estimator, int, float]]:
+    """Estimators, with their samples and the bars that they set. Exact harmonies need none."""
+    if not grammar.ranked and is_exact(grammar, corpus):
+        return []
+    error = np.sqrt(CRITERION * (1 - CRITERION))
+    screens: list[tuple[Estimator, int, float]] = [
+        (sampled, n, CRITERION - 4 * error / np.sqrt(n)) for n in _SCREENS
+    ]
+    return screens if grammar.ranked else [*screens, (_weakest, TEST_SAMPLES, CRITERION)]
+
+
 @Kernel
 def estimate(block: Block, count: Array, how: Estimator, corpus: Corpus, samples: int) -> Array:
     def of(run: Block) -> Array:
-        return how(run.state, corpus, step_key(run.seed, jnp.int32(TEST_STEP)), samples)
+        return how(
+            run.state,
+            corpus.for_language(run.language),
+            step_key(run.seed, jnp.int32(TEST_STEP)),
+            samples,
+        )
 
     return each_run(of, block, count, in_turn=True)
 
@@ -87,14 +112,12 @@ class Tester:
     def learned(self, grammars: Block, numbers: np.ndarray) -> np.ndarray:
         """Marks the runs that meet the criterion, by the test that their results will report."""
         rows = np.flatnonzero(~self.data.varies[grammars.language])
-        error = np.sqrt(CRITERION * (1 - CRITERION))
-        tests = [(sampled, n, CRITERION - 4 * error / np.sqrt(n)) for n in _SCREENS]
-        for how, samples, bar in [*tests, (probabilities, TEST_SAMPLES, CRITERION)]:
+        corpus = self.corpus(grammars.state)
+        tests = [*_screens(grammars.state, corpus), (probabilities, TEST_SAMPLES, CRITERION)]
+        for how, samples, bar in tests:
             if not len(rows):
                 return np.zeros(len(numbers), bool)
-            predictions = estimate.over(
-                grammars, rows, True, how, self.corpus(grammars.state), samples
-            )
+            predictions = estimate.over(grammars, rows, True, how, corpus, samples)
             passed = least_probability(self.data, grammars.language[rows], predictions) > bar
             rows = rows[passed]
         self._passed.update(zip(numbers[rows].tolist(), predictions[passed], strict=True))

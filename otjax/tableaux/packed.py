@@ -12,9 +12,7 @@ from otjax.lanes import Pick, leading, once, pooled_while, take
 from otjax.streams import Stream
 from otjax.tableaux.automaton import Automaton
 from otjax.tableaux.bits import BitTable
-
-# Candidates that a direct search compares at a time.
-TILE = 128
+from otjax.tableaux.tiles import TILE, Tiles
 
 Survivors = Callable[[BitTable, Array, Array, Stream], Array]
 
@@ -71,13 +69,14 @@ class Contest(eqx.Module):
     """Sets of candidates that compete: those of each input, or the parses of each overt form.
 
     `ties` has, for each candidate, those with the same violations. It is left out where it cannot
-    matter. Without an `automaton`, rankings are evaluated directly.
+    matter. Without an `automaton`, rankings are evaluated directly. `tiles` serve weighted grammars.
     """
 
     violations: BitTable
     sets: Groups
     automaton: PackedAutomaton | None
     ties: Groups | None
+    tiles: Tiles | None = None
 
     def optimal(self, ranking: Array, index: Array, random: Stream) -> Array:
         """The OT winner of set `index`, ties broken uniformly."""

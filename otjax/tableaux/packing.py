@@ -1,5 +1,7 @@
 """From labelled data to their array form."""
 
+import dataclasses
+
 import numpy as np
 
 from otjax.tableaux.automaton import build_automaton
@@ -13,6 +15,7 @@ from otjax.tableaux.morphology import Morphology
 from otjax.tableaux.packed import Contest, Groups, PackedAutomaton
 from otjax.tableaux.rankings import chain_lengths
 from otjax.tableaux.structure import Structure
+from otjax.tableaux.tiles import Tiles
 
 
 def pack(data: Data, ranked: bool, conditions: bool, exact: bool) -> Corpus:
@@ -24,9 +27,10 @@ def pack(data: Data, ranked: bool, conditions: bool, exact: bool) -> Corpus:
     automaton = contests.automaton if ranked else None
     parsed = np.unique(np.concatenate(forms)) if ranked and not morphology else np.zeros(0, int)
     settings = morphology.settings() if morphology else None
+    production, parsing = _production(contests, table, ranked), _parsing(tableaux, table, parsed)
     return Corpus(
-        production=_production(contests, table, ranked),
-        parsing=_parsing(tableaux, table, parsed),
+        production=production if ranked else _tiled(production, contests),
+        parsing=parsing if ranked else _tiled(parsing, contests),
         candidate_form=tableaux.candidate_form.astype(np.int32),
         form_input=tableaux.form_input.astype(np.int32),
         observations=Observations.of(forms, [own[own > 0] for own in counts]),
@@ -63,6 +67,11 @@ def _parsing(tableaux: Tableaux, table: BitTable, forms: np.ndarray) -> Contest:
             roots[forms] = automaton.roots
             packed = PackedAutomaton.of(automaton, roots)
     return Contest(table, Groups.of(tableaux.candidate_form), packed, None)
+
+
+def _tiled(contest: Contest, contests: Structure) -> Contest:
+    tiles = Tiles.of(contests.relative_violations, contest.sets.members, contest.sets.size)
+    return dataclasses.replace(contest, tiles=tiles)
 
 
 def _words(morphology: Morphology) -> Words:
