@@ -29,21 +29,15 @@ def run(experiment: Experiment) -> None:
     }
     rows = []
     for name, own in list(versions.items())[: experiment.size(3, 1)]:
-        fitted = otjax.fit(own, models[0])
-        rows.append(
-            {
-                "data": name,
-                "grammar": f"best {models[0]}",
-                **scores(own, fitted.predictions["predicted"][None]),
-            }
-        )
+        best = (fitted := otjax.fit(own, models[0])).predictions["predicted"]
+        rows.append({"data": name, "grammar": f"best {models[0]}", **scores(own, best[None], best)})
         result = otjax.learn(own, runs=runs, steps=steps, trajectories=True, diagnostics=True)
         verdict = result.diagnose().verdicts[0]
         rows.append(
             {
                 "data": name,
                 "grammar": "gla",
-                **scores(own, result["gla"].predictions),
+                **scores(own, result["gla"].predictions, best),
                 "falling": " ".join(verdict.falling),
                 "rising": " ".join(verdict.rising),
             }
@@ -60,19 +54,24 @@ def run(experiment: Experiment) -> None:
     experiment.table("gla", pd.DataFrame(rows))
 
 
-def scores(data: otjax.Data, predictions: np.ndarray) -> dict[str, object]:
-    """Medians over the grammars. An error is the probability that an input gives to wrong forms."""
-    seen, inputs = data.observed_forms(), data.tableaux.form_input
+def scores(data: otjax.Data, predictions: np.ndarray, best: np.ndarray) -> dict[str, object]:
+    """Medians over the grammars. An error is the probability that an input gives to wrong forms.
+
+    The likelihood leaves out any form that no ranking produces.
+    """
+    counts, inputs = data.frequencies[0], data.tableaux.form_input
+    seen, tokens = (counts > 0) & (best > 0), np.bincount(inputs, counts)
     with np.errstate(divide="ignore"):
-        likelihoods = np.log(predictions[:, seen].astype(float)) @ data.frequencies[0, seen]
+        likelihoods = np.log(predictions[:, seen].astype(float)) @ counts[seen]
     short = np.maximum(data.observed[0] - predictions, 0)
-    tokens, worst = np.bincount(inputs, data.frequencies[0]), int(np.median(short, axis=0).argmax())
+    typical = np.median(predictions, axis=0)
+    far = int((np.abs(typical - best) * seen).argmax())
+    name = data.tableaux.form_overts[far]
     return {
         "log_likelihood": np.median(likelihoods),
-        "best_run": likelihoods.max(),
         "error_by_type": np.median(short.sum(axis=1)) / np.count_nonzero(tokens),
         "error_by_token": np.median(short @ tokens[inputs]) / tokens.sum(),
-        "worst_form": f"{data.tableaux.form_overts[worst]} by {np.median(short[:, worst]):.2f}",
+        "furthest_from_best": f"{name} {typical[far]:.2f}, not {best[far]:.2f}",
     }
 
 

@@ -223,24 +223,29 @@ def test_an_a_priori_file_matches_by_name_in_any_order(file):
     assert data.a_priori == (("B", "Long"),)
 
 
-@pytest.mark.parametrize(("content", "message"), [
-    ("", "is empty"),
-    ("|||A / x|a|1|one", "line 2: 'one' under A is not a number"),
-    ("|||A / x|a|1|0 /  / |b|-1|0", "line 4: the frequency -1 is negative"),
-    ("|||A / x|a|1|nan", "line 2: 'nan'"), ("item,input,output,frequency,A / 1,x,a,1,0", "line 1: 'item' stands before the inputs"),
-    ("|||A / x|a|1,234|0", "line 2: '1,234' under frequency could be a decimal or thousands"),
-    ("|||A|A / x|a|1|0", "line 1: two constraints are named 'A'"),
-    ("|||A / x|a|1|0|3", "line 2: '3' is in column 5"),
-    ("x|a|1|0 / |b|0|1", "line 1: expected constraint names"),
-    ("|A|B / e1|W|L / " + "e|W|L / " * 30 + "e2|W|X", "line 33: 'X' under B"),
-    (GRAMMAR.partition("input [2]")[0], "line 6: the file declares 2 tableaus, but holds 1"),
-    (GRAMMAR.replace("2 tableaus", "1000000000 tableaus"), "declares 1000000000 tableaus"),
-    (GRAMMAR.replace("OTGrammar 2", "OTGrammar"), "version 0"),
-    (GRAMMAR.replace('"c" 0 0', '"c 0 0'), "line 13: a quotation mark"),
-    (b"ooBinaryFile\x09OTGrammar", "Save as text file"),
-    (b"PK\x03\x04junk", "cannot be read as a spreadsheet"),
-    ("|||" + "|".join(f"C{k}" for k in range(5001)) + " / x|a|1", "past the limits"),
-], ids=lambda own: own[:25])  # fmt: skip
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("|||A / x|a|1|one", "line 2: 'one' under A is not a number"),
+        ("|||A / x|a|1|0 /  / |b|-1|0", "line 4: the frequency -1 is negative"),
+        ("|||A / x|a|1|nan", "line 2: 'nan'"),
+        ("item,input,output,frequency,A / 1,x,a,1,0", "line 1: 'item' stands before the inputs"),
+        ("|||A / x|a|1,234|0", "line 2: '1,234' under frequency could be a decimal or thousands"),
+        ("|||A|A / x|a|1|0", "line 1: two constraints are named 'A'"),
+        ("|||A / x|a|1|0|3", "line 2: '3' is in column 5"),
+        ("x|a|1|0 / |b|0|1", "line 1: expected constraint names"),
+        ("|A|B / e1|W|L / " + "e|W|L / " * 30 + "e2|W|X", "line 33: 'X' under B"),
+        (GRAMMAR.partition("input [2]")[0], "line 6: the file declares 2 tableaus, but holds 1"),
+        (GRAMMAR.replace("2 tableaus", "1000000000 tableaus"), "declares 1000000000 tableaus"),
+        (GRAMMAR.replace("OTGrammar 2", "OTGrammar"), "version 0"),
+        (GRAMMAR.replace('"c" 0 0', '"c 0 0'), "line 13: a quotation mark"),
+        (b"ooBinaryFile\x09OTGrammar", "Save as text file"),
+        (b"PK\x03\x04junk", "cannot be read as a spreadsheet"),
+        ("|||" + "|".join(f"C{k}" for k in range(5001)) + " / x|a|1", "past the limits"),
+    ],
+    ids=lambda own: own[:25],
+)
 def test_bad_input_names_the_file_the_line_and_the_cause(content, message, file):
     with pytest.raises(otjax.InputError, match=message) as error:
         otjax.load(file(content))

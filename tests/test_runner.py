@@ -49,10 +49,10 @@ def test_stopped_runs_have_succeeded_and_stand_where_they_stopped():
 def test_noisy_hg_runs_stop_at_the_first_check_that_they_pass():
     data = otjax.load("paka:4")
     stopped = otjax.learn(
-        data, model="noisy-hg", runs=2, steps=8000, plasticity=0.02, stop_when_learned=True
+        data, model="noisy-hg", runs=2, steps=8000, plasticity=0.1, stop_when_learned=True
     )["gla"]
     earlier = otjax.learn(
-        data, model="noisy-hg", runs=2, steps=int(stopped.steps[0]) - 1000, plasticity=0.02
+        data, model="noisy-hg", runs=2, steps=int(stopped.steps[0]) - 1000, plasticity=0.1
     )["gla"]
     assert stopped.success.all() and stopped.steps.max() < 8000 and not earlier.success[0]
 

@@ -94,13 +94,13 @@ def workbook_sheet(raw: bytes, source: str) -> Sheet:
 
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
-        grids = (
+        grids: Any = (
             book.get_sheet_by_name(name, load_merged_cells=False).to_python(
                 skip_empty_area=False, preserve_errors=True
             )
             for name in book.sheet_names
         )
-        grid = next((grid for grid in grids if grid and len(grid[0]) >= 3), None)
+        grid: Any = next((grid for grid in grids if grid and len(grid[0]) >= 3), None)
     except CalamineError as error:
         raise InputError(f"{source} cannot be read as a spreadsheet: {error}.") from None
     if grid is None:

@@ -69,7 +69,7 @@ class Contest(eqx.Module):
     """Sets of candidates that compete: those of each input, or the parses of each overt form.
 
     `ties` has, for each candidate, those with the same violations. It is left out where it cannot
-    matter. Without an `automaton`, rankings are evaluated directly. `tiles` serve weighted grammars.
+    matter. Without an `automaton`, rankings are evaluated directly. `tiles` are for weights.
     """
 
     violations: BitTable

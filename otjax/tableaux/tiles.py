@@ -60,7 +60,7 @@ class Tiles(eqx.Module):
         shifts = once(take(self.first + self.count, index) - ends)
         width = max(min(lanes, 64), lanes // 4)
 
-        def some_tiles(loop: tuple[Array, ...]) -> tuple[Array, ...]:
+        def some_tiles(loop: tuple) -> tuple:
             done, least, lot, winner = loop
             place = jnp.minimum(done + jnp.arange(width, dtype=jnp.int32), ends[-1] - 1)
             lane = once(
@@ -96,7 +96,7 @@ class Tiles(eqx.Module):
     def _champions(
         self, tile: Array, weights: Array, random: Stream, jitter: Jitter
     ) -> tuple[Array, Array, Array]:
-        """Each tile's least penalty, the highest lot drawn by those that have it, and who drew it."""
+        """Each tile's least penalty, the highest lot among those that have it, and who drew it."""
         counts, members, weights = once(
             (take(self.violations, tile), take(self.members, tile), weights)
         )

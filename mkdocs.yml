@@ -1,0 +1,42 @@
+site_name: otjax
+theme:
+  name: material
+  font: false
+  features: [content.code.copy, navigation.sections]
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            show_root_heading: true
+            show_source: false
+            separate_signature: true
+            merge_init_into_class: true
+            heading_level: 3
+markdown_extensions:
+  - tables
+  - pymdownx.highlight
+  - pymdownx.superfences
+validation:
+  omitted_files: warn
+  anchors: warn
+nav:
+  - index.md
+  - tutorial.md
+  - Guides:
+      - choosing.md
+      - own-learners.md
+      - hidden-structure.md
+      - fitting.md
+      - analysis.md
+      - studies.md
+      - peers.md
+  - Reference:
+      - commands.md
+      - formats.md
+      - results.md
+      - api.md
+  - Findings:
+      - experiments.md
+      - performance.md

@@ -1,0 +1,53 @@
+"""The manual builds, and its examples run."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import otjax
+
+ROOT = Path(__file__).parents[1]
+BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
+PAGES = [
+    page
+    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
+    if re.search("```(sh|python)\n", page.read_text("utf-8"))
+]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_examples_run_and_print_what_the_page_shows(page, cli, tmp_path):
+    """A block with a title is a file, and an `output` block has lines of the last command's."""
+    names, printed = {"__name__": "example"}, ""
+    for kind, title, body in BLOCK.findall(page.read_text("utf-8")):
+        if title:
+            (tmp_path / title).write_text(body, "utf-8")
+        elif kind == "python":
+            exec(compile(body, page.name, "exec"), names)
+        elif kind == "sh":
+            for line in body.splitlines():
+                printed = cli(
+                    *shlex.split(line.removeprefix("python start.py ").removeprefix("otjax "))
+                )
+        elif kind == "output":
+            # Another processor may round the runs differently.
+            assert set(re.sub(r"\d", "0", body).splitlines()) <= set(
+                re.sub(r"\d", "0", printed).splitlines()
+            )
+
+
+def test_the_manual_builds_without_warnings_and_covers_the_api(tmp_path):
+    subprocess.run(
+        [sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", tmp_path],
+        cwd=ROOT,
+        check=True,
+    )
+    reference = (tmp_path / "api/index.html").read_text("utf-8")
+    modules = {"datasets", "grammars", "learners", "likelihood"}
+    assert [name for name in otjax.__all__ if f'id="otjax.{name}"' not in reference] == sorted(
+        modules
+    )
