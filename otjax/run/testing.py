@@ -1,7 +1,7 @@
 """Testing the grammars of many runs: their predictions, and the one criterion of success."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -21,7 +21,7 @@ TEST_SAMPLES = 10_000
 # Quick looks that spare the full test when a run is clearly not there yet.
 _SCREENS = (16, 256)
 
-Estimator = Callable[[Grammar, Corpus, Array, int], Array]
+Estimator = Callable[..., Array]
 
 
 def corpus_for(grammar: Grammar, data: Data) -> Corpus:
@@ -63,35 +63,43 @@ def least_probability(data: Data, language: np.ndarray, predictions: np.ndarray)
     return np.where((data.frequencies > 0)[language], predictions, np.inf).min(axis=1)
 
 
-def _weakest(grammar: Grammar, corpus: Corpus, key: Array, samples: int) -> Array:
-    """The full test of the two observed forms that look weakest at a glance, and 1 for the rest."""
-    forms = corpus.form(jnp.arange(len(corpus.weights)))
-    glance = jnp.where(corpus.weights > 0, sampled(grammar, corpus, key, _SCREENS[-1])[forms], 2)
-    weakest = forms[jnp.argsort(glance)[:2]]
-    tested = sampled(grammar, corpus, key, samples, corpus.input(weakest))
-    return jnp.ones_like(tested).at[weakest].set(tested[weakest])
+class Test(NamedTuple):
+    """A run passes if no observed form is at or below the bar. `samples` are for each input."""
+
+    how: Estimator
+    samples: int
+    bar: float
+    suspect_only: bool = False
 
 
-def _screens(grammar: Grammar, corpus: Corpus) -> list[tuple[Estimator, int, float]]:
-    """Estimators, with their samples and the bars that they set. Exact harmonies need none."""
-    if not grammar.ranked and is_exact(grammar, corpus):
-        return []
+def _tests(grammar: Grammar, corpus: Corpus) -> list[Test]:
+    """The full test, after screens that turn most runs away more cheaply.
+
+    Weights are sampled candidate by candidate, so a run is first tried on its *suspect*: the form
+    that did worst in its last test. All sampled tests begin with the same draws.
+    """
     error = np.sqrt(CRITERION * (1 - CRITERION))
-    screens: list[tuple[Estimator, int, float]] = [
-        (sampled, n, CRITERION - 4 * error / np.sqrt(n)) for n in _SCREENS
-    ]
-    return screens if grammar.ranked else [*screens, (_weakest, TEST_SAMPLES, CRITERION)]
+    quick = [Test(sampled, n, CRITERION - 4 * error / np.sqrt(n)) for n in _SCREENS]
+    full, suspect = (
+        Test(probabilities, TEST_SAMPLES, CRITERION),
+        Test(sampled, TEST_SAMPLES, CRITERION, True),
+    )
+    if grammar.ranked:
+        return [*quick, full]
+    if is_exact(grammar, corpus):
+        return [full]
+    return [quick[-1]._replace(suspect_only=True), suspect, *quick, suspect, full]
 
 
 @Kernel
 def estimate(block: Block, count: Array, how: Estimator, corpus: Corpus, samples: int) -> Array:
     def of(run: Block) -> Array:
-        return how(
-            run.state,
-            corpus.for_language(run.language),
-            step_key(run.seed, jnp.int32(TEST_STEP)),
-            samples,
-        )
+        key = step_key(run.seed, jnp.int32(TEST_STEP))
+        if "suspect" not in run.settings:
+            return how(run.state, corpus, key, samples)
+        form = run.settings["suspect"]
+        shares = how(run.state, corpus, key, samples, corpus.input(form)[None])
+        return jnp.ones_like(shares).at[form].set(shares[form])
 
     return each_run(of, block, count, in_turn=True)
 
@@ -102,6 +110,7 @@ class Tester:
     def __init__(self, data: Data) -> None:
         self.data = data
         self._passed: dict[int, np.ndarray] = {}
+        self._suspects: dict[int, int] = {}
         self._corpus: Corpus | None = None
 
     def corpus(self, grammars: Grammar) -> Corpus:
@@ -113,14 +122,20 @@ class Tester:
         """Marks the runs that meet the criterion, by the test that their results will report."""
         rows = np.flatnonzero(~self.data.varies[grammars.language])
         corpus = self.corpus(grammars.state)
-        tests = [*_screens(grammars.state, corpus), (probabilities, TEST_SAMPLES, CRITERION)]
-        for how, samples, bar in tests:
+        observed = self.data.frequencies > 0
+        first = observed.argmax(axis=1)[grammars.language]
+        suspects = np.array(list(map(self._suspects.get, numbers.tolist(), first)), np.int32)
+        for how, samples, bar, suspect_only in _tests(grammars.state, corpus):
             if not len(rows):
-                return np.zeros(len(numbers), bool)
-            predictions = estimate.over(grammars, rows, True, how, corpus, samples)
-            passed = least_probability(self.data, grammars.language[rows], predictions) > bar
-            rows = rows[passed]
-        self._passed.update(zip(numbers[rows].tolist(), predictions[passed], strict=True))
+                break
+            block = grammars._replace(settings={"suspect": suspects}) if suspect_only else grammars
+            predictions = estimate.over(block, rows, True, how, corpus, samples)
+            own = np.where(observed[grammars.language[rows]], predictions, np.inf)
+            suspects[rows], passed = own.argmin(axis=1), own.min(axis=1) > bar
+            rows, predictions = rows[passed], predictions[passed]
+        self._suspects.update(zip(numbers.tolist(), suspects.tolist(), strict=True))
+        if len(rows):
+            self._passed.update(zip(numbers[rows].tolist(), predictions, strict=True))
         return np.isin(np.arange(len(numbers)), rows)
 
     def predictions(self, grammars: Block) -> np.ndarray:
