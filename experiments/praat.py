@@ -98,7 +98,7 @@ def distribution(
     """Each candidate's share of its input's trials, and the seconds that sampling took."""
     script = f"""selectObject: grammar
     stopwatch
-    To output Distributions: {trials}, {grammar.noise!s}
+    To output Distributions: {trials}, {0 if grammar.model == "maxent" else 2}
     seconds = stopwatch
     appendInfoLine: seconds
     for row to {len(data.tableaux.outputs)}

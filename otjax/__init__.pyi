@@ -30,6 +30,7 @@ from .learners import JointSPO as JointSPO
 from .learners import Learner as Learner
 from .learners import OnlineSPO as OnlineSPO
 from .report.tableaux import draw as draw
+from .run.grammar_files import load_grammar as load_grammar
 from .run.prediction import predict as predict
 from .run.result import Result as Result
 from .run.result import Runs as Runs

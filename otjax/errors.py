@@ -29,9 +29,13 @@ def listed(names: Sequence[str], most: int = 12) -> str:
     return ", ".join(names[:most]) + more
 
 
+def counted(count: float, noun: str, plural: str = "") -> str:
+    return f"{count:,.12g} {noun if count == 1 else plural or noun + 's'}"
+
+
 def unknown(kind: str, name: str, known: Collection[str]) -> InputError:
     close = difflib.get_close_matches(str(name), known, n=1)
-    hint = f"Did you mean '{close[0]}'? " if close else ""
+    hint = f"Did you mean '{close[0]}'? " if close and not close[0].isdigit() else ""
     return InputError(f"Unknown {kind} '{name}'. {hint}Choose from: {listed(list(known))}.")
 
 

@@ -33,10 +33,20 @@ def allowed_rankings(data):
 def generating_rankings(data):
     own = data.tableaux
 
+    def outputs(input, ranking):
+        return set(own.candidate_form[optimal(own, input, ranking)])
+
+    every, wanted = list(itertools.permutations(range(len(data.constraints)))), {}
+    for form in data.observed_forms():
+        wanted.setdefault(own.form_input[form], set()).add(form)
+    outright = {
+        input for input, forms in wanted.items() if any(outputs(input, r) == forms for r in every)
+    }
+
     def generates(ranking):
         return all(
-            f in own.candidate_form[optimal(own, own.form_input[f], ranking)]
-            for f in data.observed_forms()
+            forms == outputs(i, ranking) if i in outright else forms <= outputs(i, ranking)
+            for i, forms in wanted.items()
         )
 
     return list(filter(generates, allowed_rankings(data)))

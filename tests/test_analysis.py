@@ -43,6 +43,10 @@ def test_analysis_equals_brute_force(data):
         (a, b) for a, b in always if not any((a, c) in always and (c, b) in always for c in names)
     }
     if not analysis.hidden:
+        own = data.tableaux
+        assert set(analysis.possible_outputs(0)) == {
+            own.overts[c] for r in rankings for c in optimal(own, 0, r)
+        }
         conditions = [([a], b) for a, b in analysis.necessary] + analysis.disjunctions
         every = itertools.permutations(range(len(names)))
         assert [
@@ -236,3 +240,22 @@ def test_the_verdict_tells_the_learner_s_fault_from_the_data_s():
     for data in (cycle, cycle.with_frequencies([1, 0, 1, 0, 1, 1])):
         verdict = otjax.learn(data, runs=3, steps=2000).diagnose().verdicts[0]
         assert verdict.outcome == "impossible" and "No ranking can generate" in verdict.words
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("|||A|B / x|a|1|0|1 / |b|0|0|1 / |c|0|1|0", "tie with them: x → b"),
+        ("|||A|B / x|a|96|0|1 / |b|0|1|0 / |c|4|1|1", "No ranking can generate x → c"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:Harmonically bounded")
+def test_ties_and_bounded_variants_are_not_blamed_on_the_learner(content, cause, file):
+    verdict = otjax.learn(otjax.load(file(content)), runs=1, steps=2000).diagnose().verdicts[0]
+    assert verdict.outcome == "impossible" and cause in verdict.words
+
+
+def test_a_parse_that_wins_outright_is_preferred_to_one_that_ties(file):
+    data = otjax.load(file("|||A|B / x|a|1|0|1 / |b|0|0|1 / |a|0|1|0"))
+    analysis = otjax.analyze(data)
+    assert (analysis.rankings, analysis.strata, analysis.tied) == (1, [["B"], ["A"]], [])

@@ -149,3 +149,25 @@ def test_commands_that_need_no_jax_do_not_import_it(line, tmp_path):
         encoding="utf-8",
     )
     assert "otjax.cli" in done.stderr and "jaxlib" not in done.stderr
+
+
+def test_a_grammar_of_one_language_is_never_taken_for_another(cli):
+    cli("learn paka:1,21 --runs 1 --steps 2000 --out both")
+    cli("convert paka:21 mine.txt")
+    assert cli("predict paka:21 --grammar both --json")["log_likelihood"] > -2
+    assert "--language: 1, 21" in cli("predict mine.txt --grammar both", fails=True)
+    assert cli("predict mine.txt --grammar both --language 1 --json")["log_likelihood"] < -20
+
+
+def test_replacing_a_result_removes_its_own_tables_and_no_others(cli, tmp_path):
+    cli("ercs pater2008 --table ercs.csv")
+    cli("learn ercs.csv --runs 16 --steps 5 --out . --force --trajectories")
+    cli("learn ercs.csv --runs 16 --steps 5 --out . --force")
+    assert (tmp_path / "ercs.csv").exists() and not (tmp_path / "trajectories.csv").exists()
+
+
+def test_a_closed_pipe_does_not_lose_the_files(tmp_path):
+    words = [sys.executable, "-m", "otjax", "typology", "metrical", "--json", "--table", "t.csv"]
+    with subprocess.Popen(words, cwd=tmp_path, stdout=subprocess.PIPE) as child:
+        child.stdout.close()
+    assert len(pd.read_csv(tmp_path / "t.csv")) == 2830

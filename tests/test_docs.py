@@ -34,10 +34,17 @@ def test_the_examples_run_and_print_what_the_page_shows(page, cli, tmp_path):
                     *shlex.split(line.removeprefix("python start.py ").removeprefix("otjax "))
                 )
         elif kind == "output":
-            # Another processor may round the runs differently.
-            assert set(re.sub(r"\d", "0", body).splitlines()) <= set(
-                re.sub(r"\d", "0", printed).splitlines()
+            assert all(
+                any(alike(line, own) for own in printed.splitlines()) for line in body.splitlines()
             )
+
+
+def alike(shown, printed):
+    """Another processor may round the runs differently, so numbers may differ by 0.01."""
+    a, b = (re.split(r"(\d+\.\d+)", line) for line in (shown, printed))
+    return a[::2] == b[::2] and all(
+        abs(float(x) - float(y)) <= 0.01 for x, y in zip(a[1::2], b[1::2], strict=True)
+    )
 
 
 def test_the_manual_builds_without_warnings_and_covers_the_api(tmp_path):

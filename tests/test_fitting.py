@@ -175,7 +175,7 @@ def test_noisy_hg_is_recovered_by_simulated_likelihood():
 
 def test_bootstrap_errors_agree_with_the_curvature(file):
     fitted = otjax.fit(otjax.load(file("|||C / x|a|300|0 / |b|100|1")))
-    assert fitted.bootstrap().to_frame()["standard_error"][0] == pytest.approx(
+    assert fitted.bootstrap().to_frame()["bootstrap_error"][0] == pytest.approx(
         fitted.standard_errors["C"], rel=0.1
     )
 
@@ -233,3 +233,49 @@ def test_restarts_escape_a_local_optimum(metrical):
     data = metrical.select(52)
     assert not otjax.fit(data, restarts=1).success and otjax.fit(data).success
     assert not jax.config.jax_enable_x64
+
+
+def test_a_prior_does_not_hide_what_the_data_leave_open(file):
+    assert otjax.fit(
+        otjax.load(file("|||A|B / x|a|90|0|1 / |b|10|1|0")), prior_sd=10
+    ).undetermined == ["A", "B"]
+    twins = otjax.load(file("|||A|Copy / x|a|5 / |b|95|1|1"))
+    assert otjax.fit(twins, prior_sd=10).undetermined == []
+
+
+def test_a_prior_does_not_make_a_copied_constraint_significant(file):
+    data = otjax.load(file("|||A|Copy / x|a|95 / |b|5|1|1"))
+    fits = [otjax.fit(own, prior_sd=0.3) for own in (data.without(constraints="Copy"), data)]
+    assert otjax.likelihood_ratio(*fits).p > 0.99
+
+
+def test_a_bootstrap_gives_no_interval_for_an_infinite_weight(file):
+    frame = (
+        otjax.fit(otjax.load(file("|||A|B / x|a|5 / |b|0|1 / y|a|30 / |b|10|0|1")))
+        .bootstrap(20)
+        .to_frame()
+    )
+    assert (frame["status"].tolist(), frame["low"].isna().tolist()) == (["→ +∞", ""], [True, False])
+
+
+def test_a_few_tokens_among_many_still_determine_a_ranking_value():
+    fitted = otjax.fit(
+        CHAIN.with_frequencies([150_000, 100_000, 3, 1, 0, 0, 0, 0]), "stochastic-ot"
+    )
+    assert fitted.values["B"] - fitted.values["C"] == pytest.approx(
+        stats.norm.ppf(0.75) * 8**0.5, abs=1e-3
+    )
+    assert fitted.status == [""] * 3
+    assert otjax.fit(
+        CHAIN.with_frequencies([30, 20, 30, 0, 0, 0, 0, 0]), "stochastic-ot"
+    ).status == ["", "", "→ −∞"]
+
+
+def test_a_fitted_grammar_matches_other_data_by_name(file, tmp_path):
+    fitted = otjax.fit(otjax.load(file("|||A|B / x|a|90|0|1 / |b|10|1|0")))
+    swapped = otjax.load(file("|||B|A / x|a|0|1|0 / |b|0|0|1"))
+    fitted.save(tmp_path / "fit.json")
+    for grammar in (fitted.grammar, otjax.load_grammar(tmp_path / "fit.json", swapped)):
+        assert otjax.predict(grammar, swapped)["predicted"][0] == pytest.approx(0.9, abs=1e-5)
+    with pytest.raises(otjax.InputError, match="The grammar has A, which"):
+        fitted.predict(swapped.without(constraints="A"))

@@ -142,3 +142,10 @@ def test_the_suite_s_lexicon_files_are_learned_from(shared):
         lexicon=folder / "jarosz_PAKA_URDist.txt",
     )
     assert otjax.learn(data, "spo-batch", runs=2, stop_when_learned=True)["spo-batch"].success.all()
+
+
+def test_part_of_paka_still_leaves_its_underlying_forms_open():
+    whole = otjax.load("paka:6")
+    words = whole.only(["paka", "pAka"]).without(constraints="WSP").words
+    assert words.morphology.words == [("r1", "s1"), ("r3", "s1")] and len(words.constraints) == 5
+    assert words.structure.tableaux.inputs == whole.words.structure.tableaux.inputs[:16] * 2

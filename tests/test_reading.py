@@ -82,6 +82,7 @@ VARIANTS = {
         ]
     ).encode(),
     "accents typed two ways": text([*ROWS[:2], ["/an pa\u0300/", *ROWS[2][1:]], ROWS[3]]).encode(),
+    "hands and ticks": text([*ROWS[:3], ["/ta/", "☞ ta", "", "✓", ""]]).encode(),
     "short rows": "\n".join(line.rstrip("\t") for line in text().split("\n")).encode(),
 }
 
@@ -229,6 +230,8 @@ def test_an_a_priori_file_matches_by_name_in_any_order(file):
         ("", "is empty"),
         ("|||A / x|a|1|one", "line 2: 'one' under A is not a number"),
         ("|||A / x|a|1|0 /  / |b|-1|0", "line 4: the frequency -1 is negative"),
+        ("Input,Candidate,*Coda,Max / x,a,1,0", "line 1: the third column is for frequencies"),
+        ("|||A / x|a|1|1 / y|c|1|1 / x|b|0|0", "candidates of 'x' stand in several places"),
         ("|||A / x|a|1|nan", "line 2: 'nan'"),
         ("item,input,output,frequency,A / 1,x,a,1,0", "line 1: 'item' stands before the inputs"),
         ("|||A / x|a|1,234|0", "line 2: '1,234' under frequency could be a decimal or thousands"),

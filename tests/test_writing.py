@@ -161,3 +161,10 @@ def test_praat_parses_an_overt_form_that_is_part_of_another():
         "interpretive parse: form$\nappendInfoLine: parse$"
     )
     assert "Best input = 2" in praat.run(script, otjax.Data(tableaux, [0, 1]))[0]
+
+
+def test_a_grammar_with_other_noise_keeps_its_probabilities(tmp_path):
+    data, grammar = otjax.Data.from_ercs(["A", "B"], ["WL"]), otjax.StochasticOT([110, 90], 10)
+    with pytest.warns(otjax.DataWarning, match="rescaled"):
+        otjax.save(data, tmp_path / "a.OTGrammar", grammar=grammar)
+    assert otjax.load_grammar(tmp_path / "a.OTGrammar", data).values.tolist() == [102, 98]

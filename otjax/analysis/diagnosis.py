@@ -10,14 +10,15 @@ import numpy as np
 
 from otjax.analysis.ercs import ERCs
 from otjax.analysis.ranking import analyze
-from otjax.errors import InputError, listed
-from otjax.report.page import Page, Shown, counted
+from otjax.errors import InputError, counted, listed
+from otjax.report.analysis import described
+from otjax.report.page import Page, Shown
 from otjax.tableaux.data import Data
 
 if TYPE_CHECKING:
     from otjax.run.result import Result, Runs
 
-# Variable data count as matched if no form's mean probability is further off than this.
+# Variable data count as matched if a run is on average no further off than this on any form.
 MATCHED = 0.05
 
 
@@ -55,24 +56,18 @@ def diagnose(result: Result) -> Diagnosis:
     obstacle = functools.cache(lambda name, ranked: _obstacle(result.data.select(name), ranked))
     verdicts = []
     for label, runs in result.items():
+        (falling, fall), (rising, rise) = (_runaways(runs, sign) for sign in (-1, 1))
         for number, name in enumerate(result.data.languages):
-            learned, words = _performance(runs, number)
-            outcome, cause = (
-                ("learned", "")
-                if learned
-                else obstacle(name, getattr(runs.grammars, "ranked", True))
-            )
-            (falling, fall), (rising, rise) = (_runaways(runs, sign) for sign in (-1, 1))
-            verdicts.append(
-                Verdict(
-                    label,
-                    name,
-                    outcome,
-                    falling,
-                    rising,
-                    " ".join(filter(None, (words, cause, fall, rise))),
+            learned, performance = _performance(runs, number)
+            outcome, cause = "learned", ""
+            # A rare variant can be out of reach, and the frequencies still be nearly matched.
+            if not learned or result.data.varies[number]:
+                found = obstacle(name, getattr(runs.grammars, "ranked", True))
+                outcome, cause = (
+                    found if not learned or found[0] == "impossible" else (outcome, cause)
                 )
-            )
+            words = " ".join(filter(None, (performance, cause, fall, rise)))
+            verdicts.append(Verdict(label, name, outcome, falling, rising, words))
     return Diagnosis(result, verdicts)
 
 
@@ -81,62 +76,61 @@ def _performance(runs: Runs, language: int) -> tuple[bool, str]:
     if not data.varies[language]:
         wins = int(runs.success[own].sum())
         return wins == own.sum(), f"It succeeds in {wins:,} of {counted(own.sum(), 'run')}."
-    observed, predicted = data.observed[language], runs.predictions[own].mean(axis=0)
-    misfit = np.abs(observed - predicted) * (observed > 0)
+    observed, predicted = data.observed[language], runs.predictions[own]
+    misfit = np.abs(observed - predicted).mean(axis=0) * (observed > 0)
     if misfit[worst := int(misfit.argmax())] <= MATCHED:
-        return (
-            True,
-            f"On average over the runs, it matches every frequency to within {misfit[worst]:.3f}.",
-        )
-    return (
-        False,
-        f"On average it gives {data.tableaux.describe_form(worst)} {predicted[worst]:.3f}, against "
-        f"{observed[worst]:.3f} observed.",
+        return True, f"On average a run matches every frequency to within {misfit[worst]:.3f}."
+    form, mean = data.tableaux.describe_form(worst), predicted[:, worst].mean()
+    words = (
+        f"On average a run is off by {misfit[worst]:.3f} on {form} (observed "
+        f"{observed[worst]:.3f}, predicted {mean:.3f})."
     )
+    return False, words
 
 
 def _obstacle(data: Data, ranked: bool) -> tuple[str, str]:
     """Whether the fault lies with the data or with the learner."""
-    invariant, varies = data.frequencies[0] * (data.observed[0] == 1), data.varies[0]
-    what = "the invariant forms of these data" if varies else "these data"
     try:
-        analysis = analyze(data.with_frequencies(invariant)) if invariant.any() else None
-        if analysis and ranked and not analysis.consistent:
-            conflict = analysis.conflict
-            named = (
-                ["{} → {} over {}".format(*own) for own in conflict.labels]
-                if isinstance(conflict, ERCs)
-                else conflict
-            )
-            return (
-                "impossible",
-                f"No ranking can generate {what}. The conflict is in: {listed(named or [])}.",
-            )
-        if analysis and not ranked and not analysis.consistent and analysis.weights is None:
-            if analysis.hidden:
-                return (
-                    "unknown",
-                    f"No ranking can generate {what}; whether weights can is not checked.",
-                )
-            return "impossible", f"No positive weights can generate {what}."
-        if varies and ranked and (variants := analyze(data).impossible_variants()):
-            return (
-                "impossible",
-                f"No ranking can generate {listed(variants)} together with the invariant forms.",
-            )
+        if cause := _impossibility(data, ranked):
+            return "impossible", cause
     except InputError:
         return "unknown", "Whether any grammar generates these data is not checked."
-    if varies:
-        return (
-            "not found",
-            "No conflict among the ERCs rules these data out, but this learner did not find a "
-            "grammar that matches them. `otjax fit` finds the best one.",
+    if data.varies[0]:
+        words = (
+            "No conflict among the ERCs rules these data out, yet this learner did not find a "
+            "grammar that matches them. `otjax fit` shows how close the model can come."
         )
-    return (
-        "not found",
-        f"{'A ranking' if ranked else 'A weighting'} that generates these data exists, but in the "
-        "failed runs this learner did not find one.",
-    )
+    else:
+        kind = "ranking" if ranked else "weighting"
+        words = (
+            f"A {kind} that generates these data exists, but in the failed runs this learner did "
+            "not find one."
+        )
+    return "not found", words
+
+
+def _impossibility(data: Data, ranked: bool) -> str | None:
+    invariant, varies = data.frequencies[0] * (data.observed[0] == 1), data.varies[0]
+    what = "the invariant forms of these data" if varies else "these data"
+    if invariant.any():
+        analysis = analyze(data.with_frequencies(invariant))
+        if ranked and (conflict := analysis.conflict) is not None:
+            named = (
+                list(map(described, conflict.labels)) if isinstance(conflict, ERCs) else conflict
+            )
+            return f"No ranking can generate {what}. The conflict is in: {listed(named)}."
+        if not analysis.consistent and analysis.hidden:
+            raise InputError("Weights for other parses are not searched.")
+        if not analysis.consistent and analysis.weights is None:
+            return f"No positive weights can generate {what}."
+        if analysis.tied:
+            return (
+                f"No grammar can generate {what} alone, since these tie with them: "
+                f"{listed(analysis.tied)}."
+            )
+    if varies and ranked and (variants := analyze(data).impossible_variants()):
+        return f"No ranking can generate {listed(variants)} together with the invariant forms."
+    return None
 
 
 def _runaways(runs: Runs, sign: int) -> tuple[list[str], str]:

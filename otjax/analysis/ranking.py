@@ -35,7 +35,8 @@ Names = list[list[str]]
 class Analysis(Shown):
     """Each answer is worked out when it is first asked for. All respect the a priori rankings.
 
-    A ranking *generates* the data if every observed form is optimal under it.
+    A ranking *generates* the data if every observed form is optimal under it, and shares that
+    with an unobserved form only where it must.
     """
 
     def __init__(self, data: Data, faithfulness: list[int], limit: float) -> None:
@@ -150,6 +151,36 @@ class Analysis(Shown):
             )
         ]
 
+    @property
+    def tied(self) -> list[str]:
+        """Unobserved forms that win whenever the observed one does, having the same violations."""
+        own, ties = self.data.tableaux, self.data.structure.ties
+        seen = self.data.frequencies[0, own.candidate_form] > 0
+        winners = seen
+        if self.hidden:
+            ranking = self._counted[1]
+            winners = seen & (ranking is not None and self.data.structure.winners(ranking.tolist()))
+        return [
+            own.describe_form(f)
+            for f in np.unique(own.candidate_form[~seen & np.isin(ties, ties[winners])])
+        ]
+
+    def possible_outputs(self, input: int) -> list[str]:
+        """What the generating rankings can make of an input, such as a test item."""
+        own, found = self.data.tableaux, []
+        if not self.consistent or self.hidden:
+            raise InputError("Possible outputs need consistent data without hidden structure.")
+        for candidate in (candidates := own.candidates(input)):
+            margins = own.violations[candidates] - own.violations[candidate]
+            if Demotion(np.concatenate([self._distinct, margins])).consistent():
+                found.append(own.overts[candidate])
+        return list(dict.fromkeys(found))
+
+    @cached_property
+    def _distinct(self) -> np.ndarray:
+        rows = {row.tobytes(): row for row in self._demotion.differences}
+        return np.reshape(list(rows.values()), (-1, len(self.data.constraints)))
+
     def impossible_variants(self) -> list[str]:
         """Variants that no ranking produces together with all the invariant forms."""
         if self.ercs is None or self.hidden:
@@ -229,8 +260,7 @@ class Analysis(Shown):
             return None
         from scipy.optimize import linprog
 
-        rows = np.array(list({row.tobytes(): row for row in self._demotion.differences}.values()))
-        rows = rows.reshape(-1, len(self.data.constraints))
+        rows = self._distinct
         found = linprog(np.ones(rows.shape[1]), -rows, -np.ones(len(rows)), bounds=(1, None))
         return (
             dict(zip(self.data.constraints, found.x.round(9).tolist(), strict=True))

@@ -91,15 +91,20 @@ def automaton_of(data: Data, inputs: np.ndarray | None = None) -> Automaton:
 
 
 def generating(data: Data) -> tuple[Machine, np.ndarray]:
-    """The machine that fails unless every observed form is optimal, and the inputs of its roots."""
-    tableaux, ties = data.tableaux, data.structure.ties
+    """The machine that fails unless the observed forms are optimal, and the inputs of its roots.
+
+    They may tie with an unobserved form only in an input where no ranking avoids that.
+    """
+    tableaux, ties, input = data.tableaux, data.structure.ties, data.tableaux.candidate_input
     observed = data.frequencies[0] > 0
     wanted = np.bincount(tableaux.form_input, observed)
     seen = observed[tableaux.candidate_form]
     pairs = np.unique(np.column_stack([ties, tableaux.candidate_form])[seen], axis=0)
-    met = np.bincount(pairs[:, 0], minlength=len(ties)) == wanted[tableaux.candidate_input]
-    inputs = np.flatnonzero(wanted)
-    return Machine.of(automaton_of(data, inputs), np.where(met, MET, FAILED).tolist()), inputs
+    met = np.bincount(pairs[:, 0], minlength=len(ties)) == wanted[input]
+    automaton = automaton_of(data, inputs := np.flatnonzero(wanted))
+    outright = met & (np.bincount(ties, ~seen, len(ties)) == 0) & np.isin(ties, automaton.winner)
+    met &= outright | (np.bincount(input, outright) == 0)[input]
+    return Machine.of(automaton, np.where(met, MET, FAILED).tolist()), inputs
 
 
 def walk(

@@ -28,6 +28,7 @@ def convert(
     values: predict.Values = None,
     grammar: predict.GrammarFile = None,
     learner: predict.WhichLearner = None,
+    language: predict.WhichLanguage = None,
     run: predict.WhichRun = 0,
     tableaux_only: Annotated[
         bool,
@@ -40,7 +41,7 @@ def convert(
     from otjax.formats.writing import save
 
     chosen = (
-        predict.chosen_grammar(loaded, model, values, grammar, learner, run, None)
+        predict.chosen_grammar(loaded, model, values, grammar, learner, language, run, None)
         if values or grammar or model
         else None
     )

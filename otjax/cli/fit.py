@@ -9,6 +9,7 @@ from typer import Option
 
 from otjax.cli import common
 from otjax.errors import InputError
+from otjax.formats.files import check_free
 
 if TYPE_CHECKING:
     from otjax.tableaux.data import Data
@@ -34,7 +35,10 @@ def fit(
     source: common.Source,
     data: common.Frequencies = None,
     model: Annotated[
-        str | None, Option(help="maxent (default), stochastic-ot, plackett-luce or noisy-hg.")
+        str | None,
+        Option(
+            help="maxent (default, but for a Praat file), stochastic-ot, plackett-luce, noisy-hg."
+        ),
     ] = None,
     prior_mean: PriorMean = None,
     prior_sd: PriorSd = None,
@@ -61,6 +65,9 @@ def fit(
     try_mean: Annotated[str | None, Option(help="Prior means to cross-validate.")] = None,
     by: By = "token",
     seed: common.Seed = 0,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Save the fit as JSON, for --grammar.")
+    ] = None,
     plot: common.Plot = None,
     report: common.Report = None,
     table: common.Table = None,
@@ -71,7 +78,9 @@ def fit(
 
     --plot draws observed against predicted probabilities.
     """
-    outputs = common.Outputs(json, force, plot, report, table)
+    if out:
+        check_free(out, force)
+    outputs = common.Outputs(json, force, plot, report, table, out)
     loaded = common.open_data(source, data, a_priori, inputs=input, without=without)
     from otjax.fitting import estimation, resampling
     from otjax.report.fitting import cross_validation_page
@@ -85,6 +94,10 @@ def fit(
         "steps": steps,
         "seed": seed,
     }
+    if bootstrap or folds or try_sd or try_mean:
+        resampling.generator(
+            loaded, by, seed
+        )  # What cannot be resampled is refused before the fit.
     fitted = estimation.fit(
         loaded, model, **prior, initial=common.by_constraint("--initial", initial), **options
     )

@@ -79,6 +79,7 @@ def learn(
         Path | None, Option(metavar="FILE", help="Draw the trajectories as .png, .pdf or .svg.")
     ] = None,
     report: common.Report = None,
+    table: common.Table = None,
     force: common.Force = False,
     json: common.Json = False,
 ) -> None:
@@ -94,7 +95,7 @@ def learn(
         raise InputError(
             f"--plasticity has {len(plasticities)} stages, but --noise has {len(noises)}."
         )
-    outputs = common.Outputs(json, force, plot, report)
+    outputs = common.Outputs(json, force, plot, report, table, out)
     loaded = common.open_data(source, data, a_priori, lexicon, input, without)
     from otjax.analysis.ercs import ercs
     from otjax.run import runner, storage
@@ -127,9 +128,6 @@ def learn(
     )
     if diagnostics:
         diagnosis = result.diagnose()
-        outputs.show(result, [diagnosis], {"diagnosis": diagnosis.to_json()})
+        outputs.deliver(result, [diagnosis], {"diagnosis": diagnosis.to_json()})
     else:
-        outputs.show(result)
-    if out:
-        result.save(out, force)
-    outputs.save(result)
+        outputs.deliver(result)

@@ -1,14 +1,13 @@
 """What a command prints, and the files that it writes beside that."""
 
-import json
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from otjax.errors import InputError
-from otjax.formats.files import check_free, csv_bytes, write_files
+from otjax.formats.files import check_free, csv_bytes, json_text, write_files
+from otjax.report.page import Page
 
 
 @dataclass(frozen=True)
@@ -20,6 +19,7 @@ class Outputs:
     plot: Path | None = None
     report: Path | None = None
     table: Path | None = None
+    out: Path | None = None
 
     def __post_init__(self) -> None:
         if self.plot:
@@ -39,45 +39,30 @@ class Outputs:
         more: Mapping[str, Any] | None = None,
         frame: Any = None,
     ) -> None:
-        """Print first: a full disk must not cost the user the result."""
-        self.show(result, pages, more)
-        self.save(result, frame)
+        """`pages` follow the result in text, `more` adds to its JSON, and `frame` is its table.
 
-    def show(
-        self, result: Any, pages: Sequence[Any] = (), more: Mapping[str, Any] | None = None
-    ) -> None:
-        """`pages` follow the result in text, and `more` adds to its JSON."""
-        if self.as_json:
-            print_json({**result.to_json(), **(more or {})})
-        else:
-            print(result, *pages, sep="\n\n")
+        Printing comes first, so that neither a full disk nor a closed pipe costs the other.
+        """
+        try:
+            if self.as_json:
+                print(json_text({**result.to_json(), **(more or {})}))
+            else:
+                print(result, *pages, sep="\n\n")
+        finally:
+            self._save(result, pages, frame)
 
-    def save(self, result: Any, frame: Any = None) -> None:
+    def _save(self, result: Any, pages: Sequence[Any], frame: Any) -> None:
+        if self.out:
+            result.save(self.out, self.force)
         if self.table:
             write_files(
                 {self.table: csv_bytes(result.to_frame() if frame is None else frame)}, self.force
             )
         if self.report:
-            result.report(self.report, self.force)
+            result.report(self.report, self.force, *(own for own in pages if isinstance(own, Page)))
         if self.plot:
             from otjax.report.figures import figure_bytes, figure_format
 
             write_files(
                 {self.plot: figure_bytes(result.plot(), figure_format(self.plot))}, self.force
             )
-
-
-def print_json(content: Any) -> None:
-    try:
-        print(json.dumps(content, ensure_ascii=False, allow_nan=False))
-    except ValueError:
-        print(json.dumps(_finite(content), ensure_ascii=False))
-
-
-def _finite(content: Any) -> Any:
-    """JSON has no infinities, so they become null."""
-    if isinstance(content, dict):
-        return {key: _finite(value) for key, value in content.items()}
-    if isinstance(content, list):
-        return [_finite(value) for value in content]
-    return None if isinstance(content, float) and not math.isfinite(content) else content

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -28,6 +28,9 @@ GrammarFile = Annotated[
 WhichLearner = Annotated[
     str | None, Option(help="Whose grammar, if the file has several learners.")
 ]
+WhichLanguage = Annotated[
+    str | None, Option(help="Which language or data set, if the file has several.")
+]
 WhichRun = Annotated[int, Option(help="Which run's grammar, counting from 0.")]
 Noise = Annotated[float | None, Option(help="Evaluation noise, as a standard deviation.")]
 
@@ -39,6 +42,7 @@ def predict(
     values: Values = None,
     grammar: GrammarFile = None,
     learner: WhichLearner = None,
+    language: WhichLanguage = None,
     run: WhichRun = 0,
     noise: Noise = None,
     temperature: Annotated[float, Option(help="Divides the values before predicting.")] = 1.0,
@@ -58,7 +62,7 @@ def predict(
     loaded = common.open_data(source, data, lexicon=lexicon, inputs=input)
     from otjax.run.prediction import predictions
 
-    chosen = chosen_grammar(loaded, model, values, grammar, learner, run, noise)
+    chosen = chosen_grammar(loaded, model, values, grammar, learner, language, run, noise)
     outputs.deliver(predictions(chosen, loaded, samples, seed, temperature))
 
 
@@ -69,6 +73,7 @@ def inspect(
     values: Values = None,
     grammar: GrammarFile = None,
     learner: WhichLearner = None,
+    language: WhichLanguage = None,
     run: WhichRun = 0,
     noise: Noise = None,
     seed: common.Seed = 0,
@@ -88,7 +93,9 @@ def inspect(
 
     outputs.deliver(
         inspect(
-            chosen_grammar(loaded, model, values, grammar, learner, run, noise), loaded, seed=seed
+            chosen_grammar(loaded, model, values, grammar, learner, language, run, noise),
+            loaded,
+            seed=seed,
         )
     )
 
@@ -99,23 +106,18 @@ def chosen_grammar(
     values: str | None,
     file: Path | None,
     learner: str | None,
+    language: str | None,
     run: int,
     noise: float | None,
 ) -> Grammar:
-    from otjax.run import grammar_files
-    from otjax.run.prediction import checked
+    from otjax.run.grammar_files import from_record, load_grammar, own_record
 
     if values and file:
         raise InputError("Give --values or --grammar, not both.")
     if file:
-        return checked(grammar_files.read_grammar(file, data, learner, run, model, noise), data)
-    if values:
-        kept: dict[str, Any] = {
-            name: data.protocol[name]
-            for name in ("model", "clipped", "refused")
-            if name in data.protocol
-        }
-        record = {**kept, "values": common.by_constraint("--values", values)}
-    else:
-        record = grammar_files.own_record(data)
-    return checked(grammar_files.from_record(record, data, model, noise), data)
+        return load_grammar(
+            file, data, learner=learner, language=language, run=run, model=model, noise=noise
+        )
+    return from_record(
+        own_record(data, common.by_constraint("--values", values)), data, model, noise
+    )

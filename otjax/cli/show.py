@@ -5,7 +5,6 @@ from typing import Annotated
 from typer import Option
 
 from otjax.cli import common, predict
-from otjax.cli.outputs import print_json
 from otjax.errors import InputError
 
 _MOST_INPUTS, _MOST_CANDIDATES = 30, 12
@@ -20,6 +19,7 @@ def show(
     values: predict.Values = None,
     grammar: predict.GrammarFile = None,
     learner: predict.WhichLearner = None,
+    language: predict.WhichLanguage = None,
     run: predict.WhichRun = 0,
     noise: predict.Noise = None,
     everything: Annotated[bool, Option("--all", help="Do not shorten long listings.")] = False,
@@ -36,7 +36,7 @@ def show(
         heading += f". The frequencies shown are those of {loaded.name}:{loaded.languages[0]}."
         loaded = loaded.select(loaded.languages[0])
     if json:
-        print_json((loaded.only(input) if input else loaded).to_json())
+        common.Outputs(as_json=True).deliver(loaded.only(input) if input else loaded)
         return
     from otjax.report.document import document
     from otjax.report.page import Page
@@ -45,7 +45,7 @@ def show(
     if ranking and (values or grammar):
         raise InputError("Give --ranking or a grammar, not both.")
     chosen = (
-        predict.chosen_grammar(loaded, model, values, grammar, learner, run, noise)
+        predict.chosen_grammar(loaded, model, values, grammar, learner, language, run, noise)
         if values or grammar or model
         else None
     )

@@ -49,13 +49,12 @@ def sweep(
             file=sys.stderr,
         )
         sys.exit(130)
-    outputs.show(study)
+    outputs.deliver(study)
     if study.unsaved:
         raise InputError(
             f"{study.unsaved:,} runs could not be saved in {folder}. Make room, and run this again."
         )
     print(f"Saved in {folder}.", file=sys.stderr)
-    outputs.save(study)
 
 
 def _client(address: str | None) -> AbstractContextManager[Any]:

@@ -28,6 +28,7 @@ class RatioTest(NamedTuple):
 def likelihood_ratio(smaller: Fit, larger: Fit) -> RatioTest:
     """Whether the constraints that only `larger` has improve the fit.
 
+    Fits with a prior are refitted without it, since it would favour the one with more constraints.
     With weights kept at or above 0 the test is conservative: for one constraint, p is twice the
     exact value.
     """
@@ -38,7 +39,7 @@ def likelihood_ratio(smaller: Fit, larger: Fit) -> RatioTest:
             "A likelihood-ratio test needs two fits of one model to the same data, the second with "
             "all the constraints of the first, and more. Compare others by AIC or cross-validation."
         )
-    statistic = max(2 * (larger.log_likelihood - smaller.log_likelihood), 0)
+    statistic = max(2 * (larger.greatest_log_likelihood - smaller.greatest_log_likelihood), 0)
     df = larger.parameters - smaller.parameters
     return RatioTest(statistic, df, float(chdtrc(df, statistic)))
 

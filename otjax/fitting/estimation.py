@@ -41,7 +41,7 @@ def fit(
     require_tokens(data)
     data.require_one_language()
     data.require_known_inputs("Fitting")
-    own = data.own_model(named=model is not None)
+    own = data.own_model(model)
     grammar = valued_grammar(
         model or own.get("model", "maxent"), None, noise, own.get("clipped", False)
     )

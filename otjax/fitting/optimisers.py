@@ -99,7 +99,7 @@ def minimise(
 
     def level(point: Point) -> Array:
         slope = jnp.where(point.at <= limits.lower, jnp.minimum(point.gradient, 0), point.gradient)
-        return (jnp.abs(slope).max() <= limits.tolerance) & jnp.isfinite(point.value)
+        return (jnp.abs(slope) <= limits.tolerance).all() & jnp.isfinite(point.value)
 
     def step(loop: tuple) -> tuple:
         at, state, best, least, count = loop

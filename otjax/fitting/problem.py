@@ -9,7 +9,7 @@ import numpy as np
 from jax import Array
 
 from otjax.fitting.optimisers import Limits, minimise
-from otjax.grammars import MaxEnt, NoisyHG, StochasticOT, ValuedGrammar
+from otjax.grammars import MaxEnt, StochasticOT, ValuedGrammar
 from otjax.likelihood import is_exact, log_forms
 from otjax.run.blocks import Block, Kernel, each_run, everywhere
 from otjax.run.testing import corpus_for
@@ -30,6 +30,9 @@ class Prior(NamedTuple):
     mean: np.ndarray
     precision: np.ndarray
     l1: np.ndarray
+
+    def removed(self) -> "Prior":
+        return Prior(self.mean, 0 * self.precision, 0 * self.l1)
 
 
 class Solutions(NamedTuple):
@@ -110,8 +113,13 @@ class Problem:
         # The size of a change in values that matters.
         self.scale = 1.0 if isinstance(grammar, MaxEnt) else float(np.asarray(grammar.noise))
         tokens, quadrature = float(data.frequencies.sum()), type(grammar) is StochasticOT
+        # A slope is as accurate as the tokens that bear on its constraint allow.
+        own = self.pool.tableaux
+        active = np.maximum.reduceat(self.pool.structure.relative_violations, own.offsets[:-1]) > 0
+        bearing = np.bincount(own.form_input, self.pool.frequencies[0]) @ active
         self.tolerance = (
-            max(1e-6 * min(tokens, 1), tokens * (3e-8 if quadrature else 1e-11)) / self.scale
+            np.maximum(1e-6 * min(tokens, 1), bearing * (3e-8 if quadrature else 1e-11))
+            / self.scale
         )
         self.slack = tokens * (1e-7 if quadrature else 1e-13)
         self.possible = np.ones(len(self.pool.tableaux.forms), bool)
@@ -135,7 +143,11 @@ class Problem:
             starts = np.concatenate([np.maximum(starts, 0), np.maximum(-starts, 0)], axis=1)
         lower = 0.0 if self.nonnegative or split else -np.inf
         limits = Limits(
-            lower, np.int32(steps or self.steps), self.tolerance, self.slack, 4 * self.scale
+            lower,
+            np.int32(steps or self.steps),
+            np.tile(self.tolerance, 1 + split),
+            self.slack,
+            4 * self.scale,
         )
         like = {"counts": self.possible, "prior": self.prior}
         settings = jax.tree.map(
@@ -143,11 +155,7 @@ class Problem:
             {"counts": counts * self.possible, "prior": prior},
             like,
         )
-        heavy = (
-            type(self.grammar) is StochasticOT
-            or isinstance(self.grammar, NoisyHG)
-            and not self.exact
-        )
+        heavy = type(self.grammar) is StochasticOT or not self.exact
         in_turn = heavy or len(self.pool.tableaux.outputs) > _VMAPPED_CANDIDATES
         gap = 10 * self.scale if self.grammar.ranked else 0.0
         block = Block(starts, np.zeros(size, np.int32), np.zeros((size, 2), np.uint32), settings)
@@ -174,7 +182,7 @@ class Problem:
             np.tile(others, (len(rows), 1)), counts[row], jax.tree.map(lambda own: own[row], prior)
         )
         for at, own in enumerate(row):
-            if again.loss[at] < found.loss[own] - 100 * max(self.tolerance, self.slack):
+            if again.loss[at] < found.loss[own] - 100 * max(self.tolerance.max(), self.slack):
                 for held, new in zip(found, again, strict=True):
                     held[own] = new[at]
         return found

@@ -35,11 +35,14 @@ class Bootstrap(Shown):
     converged: np.ndarray
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each constraint, with the replicates' spread and 95% percentile interval."""
-        low, high = np.percentile(self.values, [2.5, 97.5], axis=0)
-        return self.fit.to_frame().assign(
-            standard_error=self.values.std(axis=0, ddof=1), low=low, high=high
-        )
+        """A row for each constraint, with the replicates' spread and 95% percentile interval.
+
+        A value that neither the data nor a prior pins down has neither.
+        """
+        values = np.where(self.fit.certainty.loose, np.nan, self.values)
+        low, high = np.percentile(values, [2.5, 97.5], axis=0)
+        frame = self.fit.to_frame().rename(columns={"standard_error": "bootstrap_error"})
+        return frame.assign(bootstrap_error=values.std(axis=0, ddof=1), low=low, high=high)
 
     def page(self) -> Page:
         from otjax.report.fitting import bootstrap_page
@@ -49,7 +52,7 @@ class Bootstrap(Shown):
 
 def bootstrap(fitted: Fit, replicates: int, by: str, seed: int) -> Bootstrap:
     problem, replicates = fitted.problem, whole_number("replicates", replicates, 2, 10**6)
-    random, inputs = _generator(fitted.data, by, seed), fitted.data.tableaux.form_input
+    random, inputs = generator(fitted.data, by, seed), fitted.data.tableaux.form_input
     counts, frequencies = problem.pool.frequencies[0], fitted.data.frequencies[0]
     types = np.bincount(inputs, frequencies) > 0
 
@@ -142,7 +145,7 @@ def fold_scores(
 
 def _folds(data: Data, folds: int, by: str, seed: int) -> list[np.ndarray]:
     """Each fold's frequencies. They depend on the data and the seed alone, not on the model."""
-    random, counts = _generator(data, by, seed), data.frequencies[0]
+    random, counts = generator(data, by, seed), data.frequencies[0]
     types = np.unique(data.tableaux.form_input[counts > 0])
     units = len(types) if by == "type" else round(counts.sum())
     if units < 2:
@@ -160,12 +163,12 @@ def _folds(data: Data, folds: int, by: str, seed: int) -> list[np.ndarray]:
     return dealt
 
 
-def _generator(data: Data, by: str, seed: int) -> np.random.Generator:
+def generator(data: Data, by: str, seed: int) -> np.random.Generator:
     if by not in _UNITS:
         raise unknown("unit of resampling", by, _UNITS)
     if by == "token" and ((data.frequencies % 1).any() or data.frequencies.sum() > _MAX_TOKENS):
         raise InputError(
             f"Resampling by token needs whole counts, under a billion in all, and {data.name} has "
-            "other frequencies. Give counts, or resample by type."
+            "other frequencies. Give counts, or resample by type (--by type)."
         )
     return np.random.default_rng(whole_number("seed", seed, 0, 2**63 - 1))

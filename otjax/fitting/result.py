@@ -13,7 +13,8 @@ import numpy as np
 
 from otjax.fitting.curvature import Certainty, certainty
 from otjax.fitting.problem import Problem, Solutions, log_likelihoods
-from otjax.grammars import ValuedGrammar
+from otjax.formats.files import json_text, write_files
+from otjax.grammars import ValuedGrammar, with_names
 from otjax.intervals import Z95
 from otjax.report.page import Page, Shown
 from otjax.run import prediction, tables
@@ -34,7 +35,9 @@ class Fit(Shown):
     def __init__(self, problem: Problem, solution: Solutions) -> None:
         self.problem, self.solution, self.data = problem, solution, problem.data
         values = solution.values
-        self.grammar: ValuedGrammar = dataclasses.replace(problem.grammar, values=values)
+        self.grammar: ValuedGrammar = with_names(
+            dataclasses.replace(problem.grammar, values=values), self.data.constraints
+        )
         self.model: str = self.grammar.model
         self.values: dict[str, float] = dict(
             zip(self.data.constraints, values.tolist(), strict=True)
@@ -90,6 +93,25 @@ class Fit(Shown):
         """Constraints whose values the data push without limit. A prior keeps them finite."""
         return [self.data.constraints[k] for k in np.flatnonzero(self.certainty.infinite)]
 
+    @property
+    def status(self) -> list[str]:
+        """For each constraint: "→ +∞", "→ −∞", "undetermined" or nothing."""
+        found = self.certainty
+        return np.select(
+            [found.infinite > 0, found.infinite < 0, found.undetermined],
+            ["→ +∞", "→ −∞", "undetermined"],
+            "",
+        ).tolist()
+
+    @cached_property
+    def greatest_log_likelihood(self) -> float:
+        """That of a refit without the prior."""
+        problem, counts = self.problem, self.problem.pool.frequencies[0]
+        if not problem.prior.precision.any() and not problem.prior.l1:
+            return self.log_likelihood
+        refit = problem.solve(self.solution.values[None], counts, problem.prior.removed())
+        return float(log_likelihoods(counts, refit.logs[0]))
+
     @cached_property
     def predictions(self) -> dict[str, Any]:
         """The columns of `predict()`."""
@@ -104,7 +126,7 @@ class Fit(Shown):
     def predict(self, data: Data | None = None, temperature: float = 1.0) -> pd.DataFrame:
         """Predictions for the fitted data or for test items, whose constraints match by name."""
         return prediction.predict(
-            dataclasses.replace(self.grammar, values=self.values),
+            self.grammar,
             data or self.data,
             temperature=temperature,
         )
@@ -126,6 +148,7 @@ class Fit(Shown):
             "standard_error": errors,
             "low": low,
             "high": values + Z95 * errors,
+            "status": self.status,
         }
         return pd.DataFrame({"constraint": self.data.constraints, **columns})
 
@@ -166,11 +189,15 @@ class Fit(Shown):
 
         return observed_against_predicted(self.data, {self.model: self.predictions["predicted"]})
 
-    def report(self, file: str | os.PathLike[str], force: bool = False) -> None:
-        """Write one self-contained web page about the fit."""
+    def save(self, file: str | os.PathLike[str], force: bool = False) -> None:
+        """Write the fit as JSON, from which `load_grammar` reads the grammar."""
+        write_files({Path(file).expanduser(): json_text(self.to_json()).encode()}, force)
+
+    def report(self, file: str | os.PathLike[str], force: bool = False, *more: Page) -> None:
+        """Write one self-contained web page about the fit, with any `more` pages of statistics."""
         from otjax.report.reports import fit_report, write_report
 
-        write_report(fit_report(self), Path(file), force)
+        write_report(fit_report(self, more), Path(file), force)
 
     def page(self) -> Page:
         from otjax.report.fitting import fit_page

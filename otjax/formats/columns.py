@@ -1,5 +1,6 @@
 """Tableaux laid out as a table: OTSoft, maxent.ot, HGR, and Prickett's nested rows."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ import numpy as np
 from otjax.errors import InputError, warn
 from otjax.formats.distributions import canonical
 from otjax.formats.files import unguarded
-from otjax.formats.numbers import is_number, read_numbers
+from otjax.formats.numbers import HAND, is_number, read_numbers
 from otjax.formats.sheets import Sheet
 from otjax.tableaux.data import Data
 from otjax.tableaux.labelled import Tableaux, check_size
@@ -22,6 +23,7 @@ _ROLES = {
     "overt": "overt",
 }
 _NOTES = {"note", "notes", "comment", "comments", "remark", "remarks", "gloss"}
+_FREQUENCY = re.compile(r"freq|count|token|prob|obs|winner|^[np%#]$")
 # How far down a header may stand, below titles and notes.
 _HEADER_ROWS = 50
 
@@ -67,6 +69,9 @@ def read_table(sheet: Sheet) -> Data:
             "this row has no candidate. Are its cells separated like those of the other rows?",
         )
     labels["input"] = _continued(sheet, rows, labels["input"])
+    for at in [at for at, label in enumerate(labels["output"]) if label.startswith(HAND)]:
+        labels["output"][at] = labels["output"][at].removeprefix(HAND).strip() or HAND
+        numbers[at, 0] = numbers[at, 0] or 1
     overts = _or_else(labels.get("overt"), labels["output"])
     outputs = _or_else(labels.get("hidden"), labels["output"])
     try:
@@ -138,6 +143,12 @@ def _header(sheet: Sheet) -> tuple[int, dict[str, int]]:
         if len(cells) > 2 and is_number(cells[2]):
             break
         if len(cells) > 3 and not any(map(is_number, cells[3:])) and (cells[2] or not cells[1]):
+            if cells[2] and not _FREQUENCY.search(cells[2].lower()):
+                raise sheet.error(
+                    row,
+                    f"the third column is for frequencies, but is headed '{cells[2]}'. Add a "
+                    "column of frequencies, or head this one 'frequency'.",
+                )
             return row, plain
     raise sheet.error(
         0,

@@ -23,7 +23,7 @@ def first_mark_column(sheet: Sheet) -> int | None:
 
 
 def read_ercs(sheet: Sheet, start: int) -> Data:
-    header, rows, labels = sheet.cells(0), [], []
+    header, rows, labels = sheet.cells(0), [], list[str | tuple[str, ...]]()
     for row in range(1, len(sheet.rows)):
         cells = sheet.cells(row)
         if len(cells) > len(header):
@@ -32,7 +32,9 @@ def read_ercs(sheet: Sheet, start: int) -> Data:
             if cell.upper() not in _MARKS:
                 raise sheet.error(row, f"'{cell}' under {name} is not W, L, e or blank.")
         rows.append((cells + [""] * (len(header) - len(cells)))[start:])
-        labels.append(" ".join(filter(None, cells[:start])) or f"ERC {row}")
+        words = (cells + [""] * start)[:start]
+        named = [name.lower() for name in header[:start]] == ["input", "winner", "loser"]
+        labels.append(tuple(words) if named else " ".join(filter(None, words)) or f"ERC {row}")
     try:
         return Data.from_ercs(header[start:], rows, labels, sheet.source)
     except InputError as error:

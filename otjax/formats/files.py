@@ -2,6 +2,8 @@
 
 import csv
 import io
+import json
+import math
 import os
 import re
 import secrets
@@ -18,11 +20,11 @@ _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 def check_free(path: Path, force: bool) -> None:
     """Fail now, and not after the work, if `path` cannot be written."""
-    if path.is_dir():
+    if os.path.isdir(path):
         raise InputError(f"{path} is a folder. Give the name of a file.")
-    if path.exists() and not force:
+    if os.path.exists(path) and not force:
         raise InputError(f"{path} already exists. Choose another name, or replace it with --force.")
-    nearest = next(parent for parent in path.absolute().parents if parent.exists())
+    nearest = next(parent for parent in path.absolute().parents if os.path.exists(parent))
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise InputError(f"Cannot write {path}: {nearest} is not a folder that you can write to.")
 
@@ -31,7 +33,7 @@ def write_files(contents: Mapping[Path, bytes], force: bool = False) -> None:
     """Write every file in full beside its place, and only then move them all into place."""
     for path in contents:
         check_free(path, force)
-    drafts = {p: p.with_name(f".{p.name}.{secrets.token_hex(4)}{PARTIAL}") for p in contents}
+    drafts = {p: p.with_name(f".{p.name[:40]}.{secrets.token_hex(4)}{PARTIAL}") for p in contents}
     try:
         for path, content in contents.items():
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -45,7 +47,7 @@ def write_files(contents: Mapping[Path, bytes], force: bool = False) -> None:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
     finally:
         for draft in drafts.values():
-            if draft.exists():
+            if os.path.exists(draft):
                 draft.unlink()
 
 
@@ -72,3 +74,19 @@ def csv_bytes(frame: Any) -> bytes:
         if kind.kind in "OUT":
             safe.isetitem(place, safe.iloc[:, place].map(as_text))
     return safe.to_csv(index=False, lineterminator="\n").encode("utf-8-sig")
+
+
+def json_text(content: Any) -> str:
+    try:
+        return json.dumps(content, ensure_ascii=False, allow_nan=False)
+    except ValueError:
+        return json.dumps(_finite(content), ensure_ascii=False)
+
+
+def _finite(content: Any) -> Any:
+    """JSON has no infinities, so they become null."""
+    if isinstance(content, dict):
+        return {key: _finite(value) for key, value in content.items()}
+    if isinstance(content, list):
+        return [_finite(value) for value in content]
+    return None if isinstance(content, float) and not math.isfinite(content) else content

@@ -9,6 +9,8 @@ import numpy as np
 
 from otjax.formats.sheets import Sheet
 
+HAND = "☞"
+_SIGNS = {HAND: "1", "✓": "0", "✔": "0"}
 _MARKS = re.compile(r"[*∗✱!\s]*[*∗✱][*∗✱!\s]*")
 _GROUPED_BY_SPACE = re.compile(r"[-+]?\d{1,3}([\s'’]\d{3})+([.,]\d+)?")
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
@@ -74,6 +76,7 @@ class _Codes(dict[str, int]):
 
 def _tidy(text: str) -> str:
     text = text.strip().replace("−", "-")
+    text = _SIGNS.get(text, text)
     if _MARKS.fullmatch(text):
         return str(len(re.sub(r"[!\s]", "", text)))
     text = re.sub(r"(?<=\d)\s*!$", "", text)

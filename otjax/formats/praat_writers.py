@@ -8,20 +8,30 @@ from typing import Any
 
 import numpy as np
 
-from otjax.errors import InputError
+from otjax.errors import InputError, warn
 from otjax.formats.numbers import written
 from otjax.formats.praat_grammar import ARROW, STRATEGIES
 from otjax.tableaux.data import Data
 
 # Praat keeps a count of violations in 16 bits.
 _MOST_VIOLATIONS = 32767
+_NOISE = 2
 
 
 def with_grammar(data: Data, grammar: Any) -> Data:
     """The data with the grammar's values and model in place of their own."""
     if grammar.model not in {own["model"] for own in STRATEGIES.values()}:
         raise InputError(f"Praat has no {grammar.model} grammars.")
-    values = data.tableaux.per_constraint(grammar.values)
+    values, noise = data.tableaux.per_constraint(grammar.values), float(grammar.noise)
+    if noise not in (0, _NOISE):
+        centre = values.mean() if grammar.ranked else 0
+        values = centre + (values - centre) * _NOISE / noise
+        warn(
+            f"Praat stores no noise, so the values are rescaled from noise {noise:g} to its usual "
+            f"{_NOISE}. The probabilities are the same."
+        )
+    elif not noise and grammar.model != "maxent":
+        warn("Praat stores no noise. Evaluate this grammar with noise 0.")
     protocol = {
         "model": grammar.model,
         "clipped": getattr(grammar, "clipped", False),

@@ -58,7 +58,7 @@ def hgr(data: Data, path: Path) -> dict[Path, str]:
 
 def _flat(data: Data, repeat: bool) -> Iterator[list[Any]]:
     own = data.tableaux
-    if own.outputs != own.overts:
+    if own.hidden or own.outputs != own.overts:
         raise InputError("the format has no hidden structure. Use --to hgr, praat or suite.")
     return _rows(data, data.candidate_frequencies(), own.input_column(repeat), own.outputs)
 

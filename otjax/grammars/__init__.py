@@ -10,6 +10,7 @@ from otjax.grammars.plackett_luce import PlackettLuce
 from otjax.grammars.spo import SPO
 from otjax.grammars.stochastic_ot import StochasticOT
 from otjax.grammars.weighted import MaxEnt, NoisyHG
+from otjax.tableaux.labelled import Named
 
 MODELS: dict[str, type[ValuedGrammar]] = {
     kind.model: kind for kind in (StochasticOT, PlackettLuce, NoisyHG, MaxEnt)
@@ -40,3 +41,12 @@ def valued_grammar(
     return (
         dataclasses.replace(grammar, clipped=clipped) if isinstance(grammar, NoisyHG) else grammar
     )
+
+
+def with_names(grammar: Any, constraints: tuple[str, ...]) -> Any:
+    """The same grammar, which `predict` and the like now match to other data by name."""
+    if isinstance(grammar, SPO):
+        return dataclasses.replace(grammar, pairwise=Named.of(grammar.pairwise, constraints))
+    if isinstance(grammar, ValuedGrammar):
+        return dataclasses.replace(grammar, values=Named.of(grammar.values, constraints))
+    return grammar

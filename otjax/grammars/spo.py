@@ -1,5 +1,7 @@
 """Stochastic Partial Orders (Jarosz): a probability for the ranking of each pair."""
 
+from typing import Any
+
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
@@ -29,7 +31,7 @@ class SPO(Grammar):
     """
 
     model = "spo"
-    pairwise: Array
+    pairwise: Any
     lexicon: Lexicon | None = None
 
     @classmethod

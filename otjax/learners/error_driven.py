@@ -20,7 +20,7 @@ from otjax.learners.rules import GLA, Reranking, Rule, perceptron
 from otjax.learners.schedules import checked_schedule, current
 from otjax.streams import stream
 from otjax.tableaux.corpus import Corpus
-from otjax.tableaux.data import Data
+from otjax.tableaux.data import MODEL_SETTINGS, Data
 
 # What each model starts from, and how far apart it keeps an a priori ranking.
 _INITIAL = {"stochastic-ot": 100.0, "noisy-hg": 10.0, "maxent": 0.0}
@@ -75,18 +75,19 @@ class ErrorDriven(Learner):
     }
 
     def protocol(self, data: Data) -> Mapping[str, Any]:
-        return data.protocol
+        return {name: own for name, own in data.protocol.items() if name not in MODEL_SETTINGS}
 
     def uses(self, option: str) -> bool:
         idle = {"stochastic-ot": ("nonnegative", "clipped"), "maxent": ("noise", "clipped")}
         return super().uses(option) and option not in idle.get(str(self.model), ())
 
     def configured(self, data: Data, options: Mapping[str, Any]) -> Self:
-        own = super().configured(data, options)
+        asked = data.own_model(self.model or options.get("model"))
+        own = super().configured(data, {**asked, **options})
         model, rule, parser = str(own.model), own.rule, own.parser
         if model not in _INITIAL:
             raise unknown("model for error-driven learning", model, _INITIAL)
-        if isinstance(parser, str) and parser not in PARSERS:
+        if not callable(parser) and str(parser) not in PARSERS:
             raise unknown("parser", parser, PARSERS)
         if not MODELS[model].ranked and isinstance(rule, Reranking):
             if not eqx.tree_equal(rule, GLA):
@@ -95,7 +96,6 @@ class ErrorDriven(Learner):
                     "not rankings. Use gla, which is the perceptron rule for weights."
                 )
             rule = perceptron
-        data.own_model(named=self.model is not None or "model" in options)
         relative = own.relative_plasticity
         initial = _INITIAL[model] if own.initial is None else own.initial
         return dataclasses.replace(

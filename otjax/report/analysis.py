@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from otjax.errors import listed
-from otjax.report.page import Page, Table, counted, number
+from otjax.errors import counted, listed
+from otjax.report.page import Page, Table, number
 
 if TYPE_CHECKING:
     from otjax.analysis.ercs import ERCs
@@ -43,22 +43,26 @@ def _more(count: int, noun: str) -> str | None:
 def ercs_page(ercs: ERCs, most: int | None) -> Page:
     rounds, labels = ercs.discarded(), ercs.labels
     core, taken = ercs[rounds == 0], counted(rounds.max(initial=0), "round")
-    pairs = [
-        ["{} → {} over {}".format(*labels[at]) for at in pair] for pair in ercs.contradictions()
-    ]
-    return Page(
-        repr(ercs.data),
-        "The winners are the parses of one ranking that generates the data."
-        if ercs.data.tableaux.hidden
-        else None,
-        erc_table(ercs, counted(len(ercs), "ERC"), most, rounds),
-        erc_table(core, f"The core, after {taken}", most)
-        if len(core)
-        else f"No core is left after {taken}: one ranking satisfies every ERC.",
-        Table("Pairs that contradict each other", ["one", "the other"], pairs[:most], labels=2)
-        if pairs
-        else None,
-    )
+    parts: list[Page | Table | str] = [repr(ercs.data)]
+    if ercs.data.tableaux.hidden:
+        parts.append("The winners are the parses of one ranking that generates the data.")
+    if rounds.any():
+        parts.append(erc_table(ercs, counted(len(ercs), "ERC"), most, rounds))
+    if len(core):
+        parts.append(
+            erc_table(core, f"The core, after {taken}" if rounds.any() else "The core", most)
+        )
+    else:
+        parts.append(f"No core is left after {taken}: one ranking satisfies every ERC.")
+    if pairs := [[described(labels[at]) for at in pair] for pair in ercs.contradictions()]:
+        parts.append(
+            Table("Pairs that contradict each other", ["one", "the other"], pairs[:most], labels=2)
+        )
+    return Page(*parts)
+
+
+def described(erc: tuple[str, str, str]) -> str:
+    return "{} → {} over {}".format(*erc)
 
 
 def analysis_page(analysis: Analysis) -> Page:
@@ -110,6 +114,7 @@ def _consistent(analysis: Analysis) -> Page:
         if either
         else None,
         _more(len(either) - _MOST, "condition"),
+        _test_items(analysis),
     )
 
 
@@ -139,15 +144,23 @@ def _inconsistent(analysis: Analysis) -> Page:
 
 
 def _ties(analysis: Analysis) -> str | None:
-    data, ties = analysis.data, analysis.data.structure.ties
-    seen = data.frequencies[0, data.tableaux.candidate_form] > 0
-    tied = np.unique(data.tableaux.candidate_form[~seen & np.isin(ties, ties[seen])])
-    names = [data.tableaux.describe_form(form) for form in tied]
+    tied = analysis.tied
     return (
-        f"These tie with an observed form, and no grammar can tell them from it: {listed(names)}."
-        if names
+        f"These tie with an observed form, and win as often as it does: {listed(tied)}."
+        if tied
         else None
     )
+
+
+def _test_items(analysis: Analysis) -> Page | None:
+    own = analysis.data.tableaux
+    items = np.flatnonzero(np.bincount(own.form_input, analysis.data.frequencies[0]) == 0)
+    shown = items[own.sizes[items] <= 500][:_MOST]
+    if analysis.hidden or not len(shown):
+        return None
+    rows = [[own.inputs[at], " or ".join(analysis.possible_outputs(at))] for at in shown]
+    more = f"… and {len(items) - len(shown):,} more." if len(shown) < len(items) else None
+    return Page(Table("Inputs without data", ["input", "possible outputs"], rows, labels=2), more)
 
 
 def _weights(analysis: Analysis) -> Table | str | None:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from otjax.report.page import Page, Table, Text, counted, fixed
+from otjax.errors import counted
+from otjax.report.page import Page, Table, Text, fixed
 from otjax.run.prediction import SAMPLES
 
 if TYPE_CHECKING:

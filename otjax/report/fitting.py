@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from otjax.errors import listed
-from otjax.report.page import Page, Table, counted, fixed, setting
+from otjax.errors import counted, listed
+from otjax.report.page import Page, Table, fixed, setting
 from otjax.report.predictions import prediction_table, sampling_note
 
 if TYPE_CHECKING:
@@ -47,19 +47,11 @@ def fit_settings(fit: Fit) -> str:
 
 
 def fitted_values(fit: Fit) -> Page:
-    found, rows = fit.certainty, []
-    for k in np.argsort(-fit.solution.values, kind="stable"):
-        note = {1: "→ +∞", -1: "→ −∞", 0: "undetermined" * bool(found.undetermined[k])}[
-            found.infinite[k]
-        ]
-        rows.append(
-            [
-                fit.data.constraints[k],
-                fixed(fit.solution.values[k]),
-                fixed(found.standard_errors[k]),
-                note,
-            ]
-        )
+    found, values, status = fit.certainty, fit.solution.values, fit.status
+    rows = [
+        [fit.data.constraints[k], fixed(values[k]), fixed(found.standard_errors[k]), status[k]]
+        for k in np.argsort(-values, kind="stable")
+    ]
     notes = []
     if fit.infinite:
         notes.append(
@@ -68,7 +60,7 @@ def fitted_values(fit: Fit) -> Page:
         )
     if fit.undetermined:
         notes.append(
-            f"The data do not determine {listed(fit.undetermined)}: other values fit as well."
+            f"The data do not determine {listed(fit.undetermined)}: other values fit them as well."
         )
     if fit.grammar.ranked and found.reference.sum() > 1:
         names = [fit.data.constraints[k] for k in np.flatnonzero(found.reference)]
@@ -105,37 +97,43 @@ def fit_statistics(fit: Fit) -> Page:
         f"Log-likelihood {fixed(fit.log_likelihood, 4)}{how}, with "
         f"{counted(fit.parameters, 'parameter')}. "
         f"AIC {fixed(fit.aic, 2)}, AICc {fixed(fit.aicc, 2)}, BIC {fixed(fit.bic, 2)}.",
+        _sample_size(fit),
         ending.format(evaluations),
+    )
+
+
+def _sample_size(fit: Fit) -> str | None:
+    if not (fit.data.frequencies % 1).any():
+        return None
+    return (
+        "The frequencies are not whole counts. Errors, criteria and tests take their sum, "
+        f"{fit.tokens:.6g}, for the number of tokens."
     )
 
 
 def bootstrap_page(bootstrap: Bootstrap) -> Page:
     frame = bootstrap.to_frame().sort_values("value", ascending=False, kind="stable")
-    rows = [[name, *map(fixed, numbers)] for name, *numbers in frame.itertuples(index=False)]
+    rows = [[name, *map(fixed, numbers)] for name, *numbers, _ in frame.itertuples(index=False)]
     title = f"Bootstrap by {bootstrap.by}, {counted(len(bootstrap.values), 'replicate')}"
     failed = int(np.sum(~bootstrap.converged))
-    table = Table(title, ["constraint", "value", "standard error", "2.5%", "97.5%"], rows)
+    table = Table(title, ["constraint", "value", "bootstrap error", "2.5%", "97.5%"], rows)
     return Page(table, f"{counted(failed, 'refit')} did not converge." if failed else None)
 
 
 def cross_validation_page(scores: pd.DataFrame, folds: int, by: str) -> Page:
     def prior(value: Any) -> str:
-        return (
-            "–"
-            if value is None or isinstance(value, float) and math.isnan(value)
-            else "by constraint"
-            if isinstance(value, list | dict)
-            else setting(value)
-        )
+        if isinstance(value, list | dict):
+            return "by constraint"
+        return "–" if value is None or math.isnan(value) else setting(value)
 
-    best = scores["held_out"].max()
+    best = scores["held_out"].max() if scores["held_out"].nunique() > 1 else None
     rows = [
         [
             prior(row.prior_mean),
             prior(row.prior_sd),
             fixed(row.training),
             fixed(row.held_out),
-            "best" if row.held_out == best and len(scores) > 1 else "",
+            "best" if row.held_out == best else "",
         ]
         for row in scores.itertuples()
     ]
@@ -170,9 +168,15 @@ def comparison_page(comparison: Comparison) -> Page:
     return Page(
         repr(next(iter(fits.values())).data),
         Table("", ["model", "parameters", *map(names.__getitem__, columns)], rows),
+        _sample_size(next(iter(fits.values()))),
         f"Simulated likelihood: {listed(simulated)}." if simulated else None,
         f"NOT converged: {listed(unconverged)}." if unconverged else None,
-        Table("Likelihood-ratio tests", ["smaller", "larger", "χ²", "df", "p"], tests, labels=2)
+        Table(
+            "Likelihood-ratio tests, without any prior",
+            ["smaller", "larger", "χ²", "df", "p"],
+            tests,
+            labels=2,
+        )
         if tests
         else None,
     )

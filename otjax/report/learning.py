@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from otjax.errors import listed
+from otjax.errors import counted, listed
 from otjax.intervals import wilson
 from otjax.report.diagnosis import lexicon_table
-from otjax.report.page import Page, Table, counted, setting
+from otjax.report.page import Page, Table, setting
 from otjax.report.predictions import prediction_table
 from otjax.run.result import Result, Runs
 from otjax.run.testing import TEST_SAMPLES

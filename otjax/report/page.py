@@ -115,10 +115,6 @@ class Shown:
         return self.page().html()
 
 
-def counted(count: float, noun: str, plural: str = "") -> str:
-    return f"{count:,.12g} {noun if count == 1 else plural or noun + 's'}"
-
-
 def number(value: float) -> str:
     """A count or a setting as it would be typed."""
     return f"{value + 0.0:.10g}"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import html
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -129,12 +130,12 @@ def learning_report(result: Result) -> Report:
     )
 
 
-def fit_report(fit: Fit) -> Report:
+def fit_report(fit: Fit, more: Sequence[Page]) -> Report:
     return Report(
         f"{fit.model} fitted to {Path(fit.data.name).name}",
         {
             "Settings": Page(repr(fit.data), fitting.fit_settings(fit), Settings(fit.settings)),
-            "Grammar": fitting.fitted_values(fit),
+            "Grammar": Page(fitting.fitted_values(fit), *more),
             "Diagnosis": fitting.fit_statistics(fit),
             "Observed and predicted": Page(
                 Picture(fit.plot(), "Observed against predicted probabilities"),

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from otjax.report.page import Page, Table, counted, setting
+from otjax.errors import counted
+from otjax.report.page import Page, Table, setting
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

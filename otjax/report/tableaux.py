@@ -12,6 +12,7 @@ import numpy as np
 from rich.cells import cell_len
 
 from otjax.errors import InputError, unknown
+from otjax.formats.numbers import HAND
 from otjax.report import latex
 from otjax.report.page import Page, Text, number, padded, printable
 from otjax.tableaux.data import Data
@@ -20,7 +21,6 @@ from otjax.tableaux.rankings import parse_strata
 if TYPE_CHECKING:
     from otjax.grammars import Grammar
 
-HAND = "☞"
 # More violations than this are written as a number.
 _MOST_STARS = 5
 

@@ -9,14 +9,14 @@ import jax
 import numpy as np
 
 from otjax.compiled import compiled
-from otjax.errors import InputError, whole_number
+from otjax.errors import InputError, listed, whole_number
 from otjax.grammars import SPO, Grammar, ValuedGrammar
 from otjax.likelihood import is_exact, log_forms
 from otjax.report.page import Page, Shown, fixed
 from otjax.report.predictions import prediction_table, sampling_note
 from otjax.run.tables import prediction_columns, records
 from otjax.run.testing import corpus_for, exact_forms, probabilities, standard_errors
-from otjax.tableaux.data import Data, require_tokens
+from otjax.tableaux.data import Data, require_data, require_tokens
 from otjax.tableaux.rankings import chain_lengths
 
 if TYPE_CHECKING:
@@ -34,7 +34,8 @@ def predict(
 
     Predictions are exact wherever exact values exist. Otherwise they come from `samples`
     evaluations of each input, and the table has a `standard_error` column. The grammar's values
-    may be a list in the order of the constraints, or a dict by name; `temperature` divides them.
+    may be a list in the order of the constraints, or a dict by name; a learned or fitted grammar's
+    match by name. `temperature` divides them.
     The log-likelihood of the data is in the table's `attrs["log_likelihood"]`.
     """
     return predictions(grammar, data, samples, seed, temperature).to_frame()
@@ -45,6 +46,7 @@ class Predictions(Shown):
     """The columns of `predict`, which the command line prints without loading pandas."""
 
     data: Data
+    grammar: Grammar
     columns: dict[str, Any]
     log_likelihood: float
 
@@ -73,7 +75,13 @@ class Predictions(Shown):
             if self.data.frequencies.any()
             else None
         )
-        return Page(table, fit, sampling_note(self.columns))
+        noise = getattr(self.grammar, "noise", 0)
+        return Page(
+            self.grammar.model + (f", noise {noise:g}" if noise else ""),
+            table,
+            fit,
+            sampling_note(self.columns),
+        )
 
 
 def predictions(
@@ -98,7 +106,7 @@ def predictions(
         data, np.arange(len(predicted)), data.observed[0], predicted, errors
     )
     seen = data.observed_forms()
-    return Predictions(data, columns, float(data.frequencies[0, seen] @ logs[seen]))
+    return Predictions(data, grammar, columns, float(data.frequencies[0, seen] @ logs[seen]))
 
 
 def seed_key(seed: int) -> np.ndarray:
@@ -107,17 +115,37 @@ def seed_key(seed: int) -> np.ndarray:
 
 def suited(grammar: Grammar, data: Data) -> Data:
     """One language; as words, if the grammar has a lexicon for them."""
+    if not isinstance(grammar, Grammar):
+        raise InputError(
+            "Expected a grammar, such as fit.grammar or result.grammar(), not "
+            f"{type(grammar).__name__}."
+        )
+    require_data(data)
     data.require_one_language()
     return data.words if data.words and getattr(grammar, "lexicon", None) else data
 
 
 def checked(grammar: Grammar, data: Data) -> Grammar:
-    """The grammar with arrays for parameters, or an error if they do not suit the data."""
+    """The grammar with arrays in the data's order, or an error if it does not suit the data."""
+    own: Any = getattr(grammar, "pairwise", getattr(grammar, "values", None))
+    names = own if isinstance(own, dict) else getattr(own, "constraints", None) or ()
+    if absent := [
+        name for name in names if name not in (*data.constraints, *data.tableaux.abbreviations)
+    ]:
+        raise InputError(
+            f"The grammar has {listed(absent)}, which {data.name} lacks. It has "
+            f"{listed(data.constraints)}."
+        )
     if isinstance(grammar, ValuedGrammar):
-        values = data.tableaux.per_constraint(grammar.values)
+        values = data.tableaux.per_constraint(own)
         return dataclasses.replace(grammar, values=values, noise=float(np.asarray(grammar.noise)))
     if isinstance(grammar, SPO):
-        pairwise: Any = np.asarray(grammar.pairwise, np.float32)
+        pairwise = np.asarray(own, np.float32)
+        if names:
+            order = data.tableaux.per_constraint(
+                {name: at for at, name in enumerate(names)}
+            ).astype(int)
+            pairwise = pairwise[np.ix_(order, order)]
         _check_pairwise(pairwise, data)
         return dataclasses.replace(grammar, pairwise=pairwise)
     return jax.tree.map(np.asarray, grammar)

@@ -13,7 +13,7 @@ import jax
 import numpy as np
 
 from otjax.errors import InputError, unknown
-from otjax.grammars import Grammar
+from otjax.grammars import Grammar, with_names
 from otjax.report.page import Page, Shown
 from otjax.run import tables
 from otjax.run.blocks import Block
@@ -109,7 +109,7 @@ class Runs:
         return int(rows[0])
 
     def grammar(self, run: int = 0, language: str | int | None = None) -> Grammar:
-        return self.grammar_at(self.row(run, language))
+        return with_names(self.grammar_at(self.row(run, language)), self.data.constraints)
 
     def grammar_at(self, row: int) -> Grammar:
         return jax.tree.map(lambda leaf: leaf[row], self.grammars)

@@ -117,6 +117,8 @@ def preset(entry: str | Learner) -> Learner:
     if not isinstance(entry, str):
         raise InputError(f"{entry!r} is not a learner. For an update rule, use ErrorDriven(rule).")
     if (name := entry.strip().lower()) not in PRESETS:
+        if name in ("rcd", "bcd", "lfcd"):
+            raise InputError(f"{name.upper()} needs no runs. Use `otjax analyze`.")
         raise unknown("learner", name, PRESETS)
     return PRESETS[name]
 

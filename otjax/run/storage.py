@@ -49,10 +49,19 @@ def save_result(result: Result, folder: Path, force: bool) -> None:
     for table in tables.TABLES:
         if (frame := tables.frame_if_any(result, table)) is not None:
             contents[folder / f"{table}.csv"] = csv_bytes(frame)
+    stale = [folder / f"{table}.csv" for table in _saved_tables(folder)]
     write_files(contents, force)
     # Tables of the result that was replaced must not pass for this one's.
-    for stale in {folder / name for name in FILES} - contents.keys():
-        stale.unlink(missing_ok=True)
+    for path in set(stale) - contents.keys():
+        path.unlink(missing_ok=True)
+
+
+def _saved_tables(folder: Path) -> list[str]:
+    try:
+        old = load_result(folder)
+    except InputError:
+        return []
+    return [name for name, table in tables.TABLES.items() if any(map(table, old.values()))]
 
 
 def load_result(path: str | os.PathLike[str]) -> Result:

@@ -58,7 +58,9 @@ class Group:
             + count * (count if learner.batching == "loop" else 1)
             + 16
         )
-        return max(1, min(by_time * (1 if on_cpu() else _GPU_FACTOR), int(memory // held)))
+        return max(
+            1, min(by_time * (1 if on_cpu() else _GPU_FACTOR), int(min(memory / held, 2**62)))
+        )
 
     def train(
         self, start: int, stop: int, tick: Callable[[int], Any] = int

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import dataclasses
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from otjax.errors import InputError, unknown
+from otjax.errors import InputError, counted, unknown
 from otjax.tableaux import frames
 from otjax.tableaux.labelled import Tableaux
 from otjax.tableaux.rankings import chain_lengths, parse_rankings
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from otjax.tableaux.corpus import Corpus
     from otjax.tableaux.morphology import Morphology
 
+MODEL_SETTINGS = ("model", "nonnegative", "clipped")
 _BY_CONSTRAINT = ("initial", "relative_plasticity")
 
 
@@ -34,7 +36,7 @@ class Data:
 
     Where underlying forms are to be learned, `morphology` is set, and each tableau is a word's:
     it has the candidates of every underlying form that the word might have. Data with known
-    inputs may offer such a version of themselves as `words`.
+    inputs may offer such a version of themselves as `words`, tableau for tableau.
     """
 
     def __init__(
@@ -97,6 +99,7 @@ class Data:
         tableaux = Tableaux(
             constraints, names, sizes, list(outputs), violations, overts, abbreviations
         )
+        _refuse_scattered(tableaux)
         return cls.from_candidates(tableaux, frequencies, name)
 
     @classmethod
@@ -123,10 +126,13 @@ class Data:
         cls,
         constraints: Sequence[str],
         ercs: Iterable[Sequence[str]],
-        labels: Sequence[str] | None = None,
+        labels: Sequence[str | tuple[str, ...]] | None = None,
         name: str = "data",
     ) -> Data:
-        """A winner and a loser for each ERC: a string such as "WeL", or a list of marks."""
+        """A winner and a loser for each ERC: a string such as "WeL", or a list of marks.
+
+        A label is a name, or an (input, winner, loser).
+        """
         rows = [[mark.upper() for mark in erc] for erc in ercs]
         for number, row in enumerate(rows, 1):
             if len(row) != len(constraints) or set(row) - {"W", "L", "E", "", "·", ".", " "}:
@@ -134,9 +140,11 @@ class Data:
                     f"ERC {number} must have W, L or e for each of {len(constraints)} constraints."
                 )
         violations = [[mark == side for mark in row] for row in rows for side in "LW"]
-        inputs = labels or [f"ERC {number + 1}" for number in range(len(rows))]
+        given = labels or [f"ERC {number + 1}" for number in range(len(rows))]
+        triples = [(own, "winner", "loser") if isinstance(own, str) else own for own in given]
+        outputs = [output for own in triples for output in own[1:]]
         tableaux = Tableaux(
-            constraints, inputs, [2] * len(rows), ["winner", "loser"] * len(rows), violations
+            constraints, [own[0] for own in triples], [2] * len(rows), outputs, violations
         )
         return cls(tableaux, [1, 0] * len(rows), name)
 
@@ -259,11 +267,8 @@ class Data:
 
     def part(self, inputs: np.ndarray, constraints: np.ndarray) -> Data:
         """Some tableaux and some columns, by number. The a priori rankings among those remain."""
-        self.require_known_inputs("Taking part of the data")
-        tableaux, forms = (
-            self.tableaux.part(inputs, constraints),
-            np.isin(self.tableaux.form_input, inputs),
-        )
+        tableaux = self.tableaux.part(inputs, constraints)
+        forms = np.isin(self.tableaux.form_input, inputs)
         by_constraint = {
             name: np.take(own, constraints).tolist()
             for name, own in self.protocol.items()
@@ -281,24 +286,25 @@ class Data:
             data.a_priori = tuple(
                 (data.constraints[a], data.constraints[b]) for a, b in np.argwhere(chains)
             )
+        if self.morphology:
+            contests = self.structure.tableaux
+            kept = np.isin(self.tableaux.candidate_input[contests.offsets[:-1]], inputs)
+            data.structure = Structure(contests.part(np.flatnonzero(kept), constraints))
+            data.morphology = dataclasses.replace(
+                self.morphology, words=[self.morphology.words[at] for at in inputs]
+            )
+        data.words = self.words and self.words.part(inputs, constraints)
         return data
 
-    def own_model(self, named: bool) -> dict[str, Any]:
-        """The model that the file asks for, with its settings: nothing if the user `named` one."""
+    def own_model(self, named: str | None) -> dict[str, Any]:
+        """The model that the file asks for, with its settings, unless the user `named` another."""
         if "refused" in self.protocol and not named:
             raise InputError(
                 f"{self.name} asks for {self.protocol['refused']}, which otjax does not have. "
                 "Name a model (--model) to use the file without that."
             )
-        return (
-            {}
-            if named
-            else {
-                name: self.protocol[name]
-                for name in ("model", "nonnegative", "clipped")
-                if name in self.protocol
-            }
-        )
+        own = {name: self.protocol[name] for name in MODEL_SETTINGS if name in self.protocol}
+        return own if named in (None, own.get("model")) else {}
 
     def with_frequencies(self, frequencies: ArrayLike) -> Data:
         """The same tableaux as a single language, with a frequency for each form."""
@@ -363,19 +369,25 @@ class Data:
     def __repr__(self) -> str:
         many = len(self.languages) > 1
         amount = (
-            f"{len(self.languages)} languages" if many else f"{self.frequencies.sum():,g} tokens"
+            f"{len(self.languages)} languages"
+            if many
+            else counted(round(self.frequencies.sum(), 4), "token")
         )
         hidden = ", hidden structure" if self.tableaux.hidden else ""
         return f"{self.name}: {self.tableaux!r}, {amount}{hidden}"
 
 
-def require_tokens(data: Data) -> None:
-    """Refuse what cannot be learned from, fitted or analysed."""
+def require_data(data: Any) -> None:
     if not isinstance(data, Data):
         raise InputError(
             f"Expected Data, not {type(data).__name__}. Open files and bundled names with "
             "otjax.load."
         )
+
+
+def require_tokens(data: Data) -> None:
+    """Refuse what cannot be learned from, fitted or analysed."""
+    require_data(data)
     for name, counts in zip(data.languages, data.frequencies, strict=True):
         if not counts.any():
             where = f"Language {name} of {data.name}" if len(data.languages) > 1 else data.name
@@ -383,6 +395,23 @@ def require_tokens(data: Data) -> None:
                 f"{where} has no frequencies above 0, so there is nothing to learn from. "
                 "If they are in a second file, give that too (--data)."
             )
+
+
+def _refuse_scattered(tableaux: Tableaux) -> None:
+    """An input that returns with one new candidate looks like a row that was sorted away."""
+    first: dict[str, int] = {}
+    for input, label in enumerate(tableaux.inputs):
+        if (earlier := first.setdefault(label, input)) != input and 1 in tableaux.sizes[
+            [earlier, input]
+        ]:
+            a, b = (
+                {tableaux.outputs[c] for c in tableaux.candidates(own)} for own in (earlier, input)
+            )
+            if not a & b:
+                raise InputError(
+                    f"The candidates of '{label}' stand in several places. Put its rows together, "
+                    "or give each tableau its own input."
+                )
 
 
 def _check_frequencies(counts: np.ndarray, tableaux: Tableaux, forms: np.ndarray) -> None:

@@ -3,16 +3,38 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from otjax.errors import InputError, unknown
+from otjax.errors import InputError, counted, unknown
 
 MAX_CONSTRAINTS = 5_000
 MAX_CELLS = 500_000_000
 # Larger counts are no longer told apart in float32.
 MAX_VIOLATIONS = 2**24
+
+
+class Named(np.ndarray):
+    """A learned grammar's array, which remembers its constraints so that other data match by name.
+
+    Arrays that are computed from it do not.
+    """
+
+    constraints: tuple[str, ...] | None = None
+
+    @classmethod
+    def of(cls, array: ArrayLike, constraints: tuple[str, ...]) -> "Named":
+        named = np.asarray(array).view(cls)
+        named.constraints = constraints
+        return named
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return array[()] if return_scalar else np.asarray(array)
+
+    def __repr__(self) -> str:
+        return repr(np.asarray(self))
 
 
 class Tableaux:
@@ -171,6 +193,8 @@ class Tableaux:
     ) -> np.ndarray:
         """One number a constraint, from a single number, a list in order, or a dict by name."""
         count = len(self.constraints)
+        if isinstance(values, Named) and values.constraints:
+            values = dict(zip(values.constraints, values.tolist(), strict=True))
         if hasattr(values, "items"):
             named = {self.constraint_index(name): value for name, value in values.items()}
             if default is None and len(named) < count:
@@ -188,9 +212,10 @@ class Tableaux:
         return np.broadcast_to(array, count).copy()
 
     def __repr__(self) -> str:
+        tableaux = counted(len(self.inputs), "tableau", "tableaux")
         return (
-            f"{len(self.inputs):,} tableaux, {len(self.outputs):,} candidates, "
-            f"{len(self.constraints):,} constraints"
+            f"{tableaux}, {counted(len(self.outputs), 'candidate')}, "
+            f"{counted(len(self.constraints), 'constraint')}"
         )
 
 

@@ -63,6 +63,8 @@ def parse_names(listing: str, tableaux: Tableaux) -> list[str]:
         found = [name] if name in known else starting
         names += found
         pending = "" if found else pending + piece + ","
+    if ">" in pending:
+        raise InputError(f"Write '{listing.strip()}' with >> between the strata.")
     if pending:
         raise unknown("constraint", pending.split(",")[0].strip(), tableaux.constraints)
     return names
