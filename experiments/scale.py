@@ -36,52 +36,41 @@ def _fitting(model: str) -> Work:
     return lambda data: repr(otjax.fit(data, model, prior_sd=10))
 
 
+def _predicting(data: otjax.Data) -> Any:
+    return otjax.predict(otjax.StochasticOT(np.linspace(80, 120, len(data.constraints))), data)
+
+
+SMALL, FOR_SPO = ["small"], ["small", "30 constraints", "60 constraints", *WIDE[2:]]
+# Learning includes the test of every run's final grammar.
 JOBS: dict[str, tuple[Work, list[str]]] = {
-    "learn gla, 1 run of 10,000": (_learning("gla", 1, 10_000), ["small"]),
+    "learn gla, 1 run of 21,000": (_learning("gla", 1, 21_000), ["ilokano"]),
     "learn gla, 100,000 runs of 21,000": (_learning("gla", 100_000, 21_000), ["ilokano"]),
-    **{
-        f"learn {rule}, 100 runs of 10,000": (
-            _learning(rule, 100, 10_000),
-            WIDE if rule == "gla" else ["small"],
-        )
-        for rule in ("gla", "mingla", "edcd", "cedra")
-    },
-    **{
-        f"learn {model}, 100 runs of 10,000": (_learning("gla", 100, 10_000, model=model), WIDE)
-        for model in ("noisy-hg", "maxent")
-    },
-    **{
-        f"learn {own}, 2 runs of 20": (
-            _learning(own, 2, 20),
-            ["small", "30 constraints", "60 constraints", *WIDE[2:]],
-        )
-        for own in ("spo-batch", "spo-online", "spo-joint")
-    },
-    "predict stochastic-ot": (
-        lambda data: otjax.predict(
-            otjax.StochasticOT(np.linspace(80, 120, len(data.constraints))), data
-        ),
-        WIDE,
-    ),
+    "learn gla, 10 runs of 10,000": (_learning("gla", 10, 10_000), WIDE),
+    "learn mingla, edcd and cedra, likewise": (_learning("mingla,edcd,cedra", 10, 10_000), SMALL),
+    "learn noisy-hg, likewise": (_learning("gla", 10, 10_000, model="noisy-hg"), WIDE),
+    "learn maxent, likewise": (_learning("gla", 10, 10_000, model="maxent"), WIDE),
+    "learn spo-batch, 2 runs of 5": (_learning("spo-batch", 2, 5), FOR_SPO),
+    "learn spo-online, likewise": (_learning("spo-online", 2, 5), FOR_SPO),
+    "learn spo-joint, likewise": (_learning("spo-joint", 2, 5), FOR_SPO),
+    "predict stochastic-ot": (_predicting, WIDE),
     "fit maxent": (_fitting("maxent"), WIDE),
-    **{
-        f"fit {model}": (_fitting(model), ["small", "30 constraints"])
-        for model in ("plackett-luce", "stochastic-ot", "noisy-hg")
-    },
+    "fit plackett-luce": (_fitting("plackett-luce"), ["small", "30 constraints"]),
+    "fit stochastic-ot": (_fitting("stochastic-ot"), ["small", "30 constraints"]),
+    "fit noisy-hg": (_fitting("noisy-hg"), ["small", "30 constraints"]),
     "analyze": (lambda data: repr(otjax.analyze(data)), WIDE),
     "ercs": (lambda data: repr(otjax.ercs(data)), WIDE),
     "typology": (otjax.typology, ["small", "metrical"]),
     "typology, 10,000 sampled": (lambda data: otjax.typology(data, sample=10_000), WIDE[:2]),
 }
 COMMANDS = {
-    "learn {} --steps 10000": WIDE[:3],
+    "learn {} --runs 10 --steps 10000": ["small", "10,000 tableaux"],
     "learn {} --learner spo-batch --steps 100": ["small"],
     "predict {} --values 100": ["small"],
-    "fit {} --prior-sd 10": WIDE[:3],
+    "fit {} --prior-sd 10": ["small", "10,000 tableaux"],
     "compare {}": ["small"],
-    "analyze {}": WIDE[:3],
+    "analyze {}": ["small", "10,000 tableaux"],
     "typology {}": ["small", "metrical"],
-    "show {}": ["small", "100,000 rows", "1,000,000 rows"],
+    "show {}": ["small", "1,000,000 rows"],
 }
 FORMATS = {"otsoft": "txt", "maxent-ot": "csv", "praat": "Collection"}
 
@@ -162,7 +151,7 @@ def measure(name: str, source: str) -> tuple[float, float, float]:
     first = seconds(work)
     return (
         first,
-        seconds(work) if first < 20 else np.nan,
+        seconds(work) if first < 10 else np.nan,
         resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
     )
 

@@ -25,7 +25,7 @@ from otjax.logspace import NOTHING, logsumexp
 from otjax.tableaux.flow import Flow
 
 # In standard deviations: how far fine panels reach from a ranking value, and their most width.
-_REACH, _WIDTH = 6.0, 2.4
+_REACH, _WIDTH = 6.0, 2.0
 _FINE = round(2 * _REACH / _WIDTH)
 # Coarse panels on each side, out to the midpoint between neighbouring values.
 _COARSE = 3
@@ -94,24 +94,29 @@ def log_probabilities(values: Array, noise: Array, flow: Flow) -> Array:
 def _panels(values: Array, noise: Array) -> _Panels:
     """Panels from the top down, the unused ones last, shape (groups, together).
 
-    Each value owns the stretch to the midpoints between it and its neighbours.
+    Values within reach of each other form a cluster, which fine panels cover evenly. Each value
+    has room for as many panels as it could need alone.
     """
-    anchor = -jnp.sort(-values)
-    halves = (anchor[:-1] - anchor[1:]) / (2 * noise)
+    value, place = -jnp.sort(-values), jnp.arange(len(values))
+    halves = (value[:-1] - value[1:]) / (2 * noise)
     end = jnp.full(1, _REACH, values.dtype)
     above, below = jnp.concatenate([end, halves]), jnp.concatenate([halves, end])
-    high, low = jnp.minimum(above, _REACH), jnp.minimum(below, _REACH)
-    count = jnp.maximum(jnp.ceil((high + low) / _WIDTH), 1)
-    fine = high - (high + low) * jnp.minimum(leading(jnp.arange(_FINE + 1), 1) / count, 1).astype(
-        values.dtype
-    )
-    share = leading(jnp.arange(1, _COARSE + 1, dtype=values.dtype) / _COARSE, 1)
-    edges = jnp.concatenate(
-        [high + (above - high) * share[::-1], fine, fine[-1] - (below - low) * share]
-    ).T
-    top, width = edges[:, :-1], edges[:, :-1] - edges[:, 1:]
-    panels = jnp.stack([jnp.broadcast_to(anchor[:, None], top.shape), top, width]).reshape(3, -1)
-    panels = jnp.pad(panels, [(0, 0), (0, -top.size % _TOGETHER)])
+    first = value[head := lax.cummax(jnp.where(above >= _REACH, place, 0))]
+    last = value[lax.cummin(jnp.where(below >= _REACH, place, len(value)), reverse=True)]
+    length = (first - last) / noise + 2 * _REACH
+    count = jnp.ceil(length / _WIDTH - 1e-3)
+    number = (leading(jnp.arange(_FINE), 1) + (place - head) * _FINE).astype(values.dtype)
+    fine = jnp.where(number < count, length / count, 0)
+    share = leading(jnp.arange(_COARSE, dtype=values.dtype), 1)
+    upper, lower = (jnp.maximum(room - _REACH, 0) / _COARSE for room in (above, below))
+    rows = [
+        (value, above - share * upper, upper),
+        (first, _REACH - number * fine, fine),
+        (value, -_REACH - share * lower, lower),
+    ]
+    panels = jnp.concatenate([jnp.stack(jnp.broadcast_arrays(*own)) for own in rows], axis=1)
+    panels = panels.swapaxes(1, 2).reshape(3, -1)
+    panels = jnp.pad(panels, [(0, 0), (0, -panels.shape[1] % _TOGETHER)])
     used_first = jnp.argsort(panels[2] <= 0, stable=True)
     return _Panels(*panels[:, used_first].reshape(3, -1, _TOGETHER))
 

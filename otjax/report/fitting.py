@@ -61,6 +61,7 @@ def fitted_values(fit: Fit) -> Page:
     if fit.undetermined:
         notes.append(
             f"The data do not determine {listed(fit.undetermined)}: other values fit them as well."
+            + (" The prior has chosen among those." if fit.problem.prior.precision.any() else "")
         )
     if fit.grammar.ranked and found.reference.sum() > 1:
         names = [fit.data.constraints[k] for k in np.flatnonzero(found.reference)]
@@ -113,10 +114,13 @@ def _sample_size(fit: Fit) -> str | None:
 
 def bootstrap_page(bootstrap: Bootstrap) -> Page:
     frame = bootstrap.to_frame().sort_values("value", ascending=False, kind="stable")
-    rows = [[name, *map(fixed, numbers)] for name, *numbers, _ in frame.itertuples(index=False)]
+    rows = [
+        [name, *map(fixed, numbers), status]
+        for name, *numbers, status in frame.itertuples(index=False)
+    ]
     title = f"Bootstrap by {bootstrap.by}, {counted(len(bootstrap.values), 'replicate')}"
     failed = int(np.sum(~bootstrap.converged))
-    table = Table(title, ["constraint", "value", "bootstrap error", "2.5%", "97.5%"], rows)
+    table = Table(title, ["constraint", "value", "bootstrap error", "2.5%", "97.5%", ""], rows)
     return Page(table, f"{counted(failed, 'refit')} did not converge." if failed else None)
 
 

@@ -69,11 +69,18 @@ class Kernel:
         return jax.tree.map(lambda leaf: leaf[places], results)
 
     def over(
-        self, runs: Block, rows: np.ndarray, in_turn: bool, *shared: Any, least: int = 1
+        self,
+        runs: Block,
+        rows: np.ndarray,
+        in_turn: bool,
+        *shared: Any,
+        least: int = 1,
+        tick: Callable[[int], Any] = int,
     ) -> Any:
         """The results for any number of rows, in blocks of a width of at `least` that many.
 
         The width is that for all the runs, so that a kernel compiles once however few are left.
+        `tick` hears of the rows that are done.
         """
         width = max(least, self.width(runs, len(runs.seed), in_turn, *shared))
         groups = split(rows, width, in_turn)
@@ -81,6 +88,7 @@ class Kernel:
 
         def work(number: int) -> bool:
             results[number] = self.on(runs, groups[number], width, *shared)
+            tick(len(groups[number]))
             return False
 
         keep_working(work, range(len(groups)))

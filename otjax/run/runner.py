@@ -65,6 +65,7 @@ def learn(
         with progress_bar(label, len(run) * budget, progress) as tick:
             training = Training(own, data, unborn, budget)
             training.run(record, stop_when_learned, tick)
+        training.tester.progress = progress
         results[label] = Runs.of(training, label, settings_of(learners[label], budget), run, record)
     return Result(data, results, shared_settings(runs, seed, stop_when_learned))
 

@@ -12,6 +12,7 @@ from otjax.likelihood import is_exact, log_forms, sampled
 from otjax.likelihood.harmonic import between_two
 from otjax.run.blocks import Block, Kernel, each_run, everywhere
 from otjax.run.kernels import TEST_STEP
+from otjax.run.progress import progress_bar
 from otjax.streams import step_key
 from otjax.tableaux.corpus import Corpus
 from otjax.tableaux.data import Data
@@ -109,6 +110,7 @@ class Tester:
 
     def __init__(self, data: Data) -> None:
         self.data = data
+        self.progress: bool | None = False
         self._passed: dict[int, np.ndarray] = {}
         self._suspects: dict[int, int] = {}
         self._corpus: Corpus | None = None
@@ -143,7 +145,10 @@ class Tester:
         table = np.empty((len(grammars.seed), len(self.data.tableaux.forms)), np.float32)
         if len(rest := np.setdiff1d(np.arange(len(table)), list(self._passed))):
             corpus = self.corpus(grammars.state)
-            table[rest] = estimate.over(grammars, rest, True, probabilities, corpus, TEST_SAMPLES)
+            with progress_bar("testing", len(rest), self.progress) as tick:
+                table[rest] = estimate.over(
+                    grammars, rest, True, probabilities, corpus, TEST_SAMPLES, tick=tick
+                )
         while self._passed:
             row, own = self._passed.popitem()
             table[row] = own

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-# States × constraints. Past this, building and storing the table costs more than it saves.
-MAX_TABLE = 4_000_000
+# States, and states × constraints. Past these, the table costs more to build than it saves.
+MAX_STATES, MAX_TABLE = 250_000, 16_000_000
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class _Graph:
 def build_automaton(violations: np.ndarray, sets: Sequence[np.ndarray]) -> Automaton | None:
     """One automaton with a root for each set of candidates, or None if it would be too large."""
     graphs: dict[bytes, _Graph] = {}
-    room = MAX_TABLE // violations.shape[1]
+    room = min(MAX_STATES, MAX_TABLE // violations.shape[1])
     roots, successors, winners, states = [], [], [], 0
     for members in sets:
         matrix = violations[members]
@@ -107,7 +107,7 @@ def _explore(matrix: np.ndarray, room: int) -> _Graph | None:
         table.append(successor)
         depths.append(max((depths[number[child]] + 1 for child in set(children)), default=0))
     winner = [-1 if depth else s.bit_length() - 1 for s, depth in zip(number, depths, strict=True)]
-    return _Graph(np.array(table), np.array(winner), depths[-1])
+    return _Graph(np.array(table, np.int32), np.array(winner), depths[-1])
 
 
 def _filter_by_each(survivors: int, filters: list) -> tuple[list, list[int]]:

@@ -131,23 +131,16 @@ class Contest(eqx.Module):
 
 
 def _optimal_in_tile(violations: BitTable, ranking: Array, candidates: Array, _: Stream) -> Array:
-    """Filter by one constraint after another, from the top, until no lane has a choice left."""
-    words = violations.fetch(candidates)
+    """A knock-out tournament: of two candidates, the highest constraint that differs decides."""
     shape = jnp.broadcast_shapes(candidates.shape, ranking.shape[1:])
-    words = jnp.broadcast_to(words, (len(words), *shape))
-    constraints = leading(jnp.arange(violations.columns), ranking.ndim - 1)
-
-    def undecided(loop: tuple[Array, Array, Array]) -> Array:
-        alive, _, level = loop
-        last = jnp.where(alive, candidates, 0).max(axis=0)
-        return (alive & (candidates != last)).any() & (level < violations.columns)
-
-    def filter_once(loop: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
-        alive, unused, level = loop
-        top = once(jnp.argmax(unused, axis=0))
-        counts = once(jnp.where(alive, violations.unpack(words, top), jnp.inf))
-        unused = jnp.where(constraints == top, -jnp.inf, unused)
-        return counts == counts.min(axis=0), unused, level + 1
-
-    start = (jnp.ones(shape, bool), ranking, jnp.int32(0))
-    return lax.while_loop(undecided, filter_once, start)[0]
+    words = violations.fetch(candidates)
+    best = words = jnp.broadcast_to(words, (len(words), *shape))
+    while (left := best.shape[1]) > 1:
+        first, second = best[:, : (left + 1) // 2], best[:, left // 2 :]
+        margins = violations.unpack(second) - violations.unpack(first)
+        highest = [
+            jnp.where(side, ranking[:, None], -jnp.inf).max(axis=0)
+            for side in (margins > 0, margins < 0)
+        ]
+        best = once(jnp.where(once(highest[0] > highest[1]), first, second))
+    return (words == best).all(axis=0)
