@@ -45,3 +45,7 @@ def whole_number(name: str, value: Any, least: int, most: int) -> int:
     if not real or not least <= value <= most or value != int(value):
         raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value}.")
     return int(value)
+
+
+def checked_seed(seed: Any) -> int:
+    return whole_number("seed", seed, 0, 2**63 - 1)

@@ -10,6 +10,7 @@ from bs4 import BeautifulSoup
 from rich.cells import cell_len
 
 import otjax
+from otjax.report.drawing import Drawing
 from otjax.report.figures import figure_bytes
 
 HOSTILE = [
@@ -75,7 +76,7 @@ def test_the_latex_compiles(hostile, tmp_path):
         otjax.draw(hostile, otjax.MaxEnt(np.arange(6))),
         otjax.draw(otjax.load("finnish"), most_inputs=2),
     ]
-    whole = otjax.report.tableaux.Drawing(*(part for own in drawings for part in own.parts))
+    whole = Drawing(*(part for own in drawings for part in own.parts))
     (tmp_path / "t.tex").write_text(whole.latex(standalone=True), encoding="utf-8")
     subprocess.run(
         ["xelatex", "-halt-on-error", "-interaction=batchmode", "t.tex"], cwd=tmp_path, check=True

@@ -11,7 +11,6 @@ import numpy as np
 from otjax.analysis.ercs import ERCs
 from otjax.analysis.ranking import analyze
 from otjax.errors import InputError, counted, listed
-from otjax.report.analysis import described
 from otjax.report.page import Page, Shown
 from otjax.tableaux.data import Data
 
@@ -115,9 +114,7 @@ def _impossibility(data: Data, ranked: bool) -> str | None:
     if invariant.any():
         analysis = analyze(data.with_frequencies(invariant))
         if ranked and (conflict := analysis.conflict) is not None:
-            named = (
-                list(map(described, conflict.labels)) if isinstance(conflict, ERCs) else conflict
-            )
+            named = conflict.described() if isinstance(conflict, ERCs) else conflict
             return f"No ranking can generate {what}. The conflict is in: {listed(named)}."
         if not analysis.consistent and analysis.hidden:
             raise InputError("Weights for other parses are not searched.")

@@ -52,6 +52,9 @@ class ERCs(Shown):
             for w, other in pairs
         ]
 
+    def described(self) -> list[str]:
+        return ["{} → {} over {}".format(*labels) for labels in self.labels]
+
     def __getitem__(self, rows: Any) -> ERCs:
         return dataclasses.replace(
             self, winners=np.atleast_1d(self.winners[rows]), losers=np.atleast_1d(self.losers[rows])
@@ -146,8 +149,8 @@ class ERCs(Shown):
             "contradictions": self.contradictions(),
         }
 
-    def page(self, most: int | None = 60) -> Page:
-        from otjax.report.analysis import ercs_page
+    def page(self, most: int = 60) -> Page:
+        from otjax.report.ercs import ercs_page
 
         return ercs_page(self, most)
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from otjax.analysis.search import LIMIT, Machine, TooLarge, automaton_of, required_pairs, walk
-from otjax.errors import InputError, whole_number
+from otjax.errors import InputError, checked_seed, whole_number
 from otjax.report.page import Shown
 from otjax.tableaux.data import Data
 
@@ -80,7 +80,7 @@ class Typology(Shown):
         return {"languages": languages} | ({"sampled": self.sampled} if self.sampled else {})
 
     def page(self) -> Page:
-        from otjax.report.analysis import typology_page
+        from otjax.report.typology import typology_page
 
         return typology_page(self)
 
@@ -132,7 +132,7 @@ def _exact(data: Data, outcome: list[str], limit: float) -> Found:
 
 
 def _sampled(data: Data, outcome: list[str], sample: int, seed: int) -> Found:
-    random = np.random.default_rng(whole_number("seed", seed, 0, 2**63 - 1))
+    random = np.random.default_rng(checked_seed(seed))
     automaton, count = data.structure.automaton, len(data.constraints)
     numbers: dict[str, int] = {}
     codes = np.array([numbers.setdefault(label, len(numbers)) for label in outcome], np.int32)

@@ -13,10 +13,11 @@ import numpy as np
 
 from otjax.analysis import search
 from otjax.analysis.demotion import Bias, Demotion, minimal
+from otjax.analysis.entailments import least_weights, open_clauses
 from otjax.analysis.ercs import ERCs, compared, is_ambiguous, require_analysable
 from otjax.errors import InputError
 from otjax.report.page import Page, Shown
-from otjax.tableaux.clauses import bit_sets, clauses_of, members
+from otjax.tableaux.clauses import bit_sets, members
 from otjax.tableaux.data import Data
 from otjax.tableaux.rankings import parse_names
 
@@ -102,11 +103,9 @@ class Analysis(Shown):
     @cached_property
     def biased_strata(self) -> Names | None:
         """By Biased Constraint Demotion; None if inconsistent, or without `faithfulness`."""
-        return (
-            self._strata(self._demotion.biased(self._faithful))
-            if self._faithful and self.consistent
-            else None
-        )
+        if not self._faithful or not self.consistent:
+            return None
+        return self._strata(self._demotion.biased(self._faithful))
 
     @cached_property
     def low_faithfulness_strata(self) -> Names | None:
@@ -143,12 +142,7 @@ class Analysis(Shown):
         pairs = [[stuck[a], stuck[b]] for a, b in self.ercs[stuck].contradictions()]
         rows = [*hopeless, *pairs, stuck][0]
         return self.ercs[
-            minimal(
-                rows,
-                lambda some: (
-                    not Demotion(np.concatenate([differences[some], self._fixed])).consistent()
-                ),
-            )
+            minimal(rows, lambda some: not _satisfiable(differences[some], self._fixed))
         ]
 
     @property
@@ -172,7 +166,7 @@ class Analysis(Shown):
             raise InputError("Possible outputs need consistent data without hidden structure.")
         for candidate in (candidates := own.candidates(input)):
             margins = own.violations[candidates] - own.violations[candidate]
-            if Demotion(np.concatenate([self._distinct, margins])).consistent():
+            if _satisfiable(self._distinct, margins):
                 found.append(own.overts[candidate])
         return list(dict.fromkeys(found))
 
@@ -228,27 +222,8 @@ class Analysis(Shown):
         """
         if not self.consistent or self.hidden:
             return []
-        names, below, above = (
-            self.data.constraints,
-            bit_sets(self._necessary),
-            bit_sets(self._necessary.T),
-        )
-        clauses = {
-            (k, ws & ~below[k]): None
-            for k, ws in clauses_of(self._demotion.differences)
-            if not ws & above[k]
-        }
-        by_loser: dict[int, list[int]] = {}
-        for k, ws in clauses:
-            by_loser.setdefault(k, []).append(ws)
-
-        def implied(k: int, ws: int) -> bool:
-            others = ((j, own) for j in (k, *members(above[k])) for own in by_loser.get(j, ()))
-            return any(not own & ~ws and (j, own) != (k, ws) for j, own in others)
-
-        return [
-            ([names[w] for w in members(ws)], names[k]) for k, ws in clauses if not implied(k, ws)
-        ]
+        names, clauses = self.data.constraints, open_clauses(self._distinct, self._necessary)
+        return [([names[w] for w in members(ws)], names[k]) for k, ws in clauses]
 
     @cached_property
     def weights(self) -> dict[str, float] | None:
@@ -258,15 +233,8 @@ class Analysis(Shown):
         """
         if self.ercs is None or self.data.varies[0] and not self.consistent:
             return None
-        from scipy.optimize import linprog
-
-        rows = self._distinct
-        found = linprog(np.ones(rows.shape[1]), -rows, -np.ones(len(rows)), bounds=(1, None))
-        return (
-            dict(zip(self.data.constraints, found.x.round(9).tolist(), strict=True))
-            if found.success
-            else None
-        )
+        found = least_weights(self._distinct)
+        return dict(zip(self.data.constraints, found, strict=True)) if found else None
 
     @cached_property
     def bounded(self) -> list[int] | None:
@@ -326,6 +294,10 @@ class Analysis(Shown):
         from otjax.report.analysis import analysis_page
 
         return analysis_page(self)
+
+
+def _satisfiable(*ercs: np.ndarray) -> bool:
+    return Demotion(np.concatenate(ercs)).consistent()
 
 
 def analyze(

@@ -6,7 +6,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from otjax.errors import InputError, listed, warn, whole_number
+from otjax.errors import InputError, checked_seed, listed, warn, whole_number
 from otjax.fitting.problem import Prior, Problem
 from otjax.fitting.result import Fit
 from otjax.grammars import MaxEnt, StochasticOT, ValuedGrammar, valued_grammar
@@ -67,7 +67,7 @@ def fit(
     counts = [
         whole_number("restarts", restarts, 1, 10_000),
         whole_number("steps", steps, 1, 10**8),
-        whole_number("seed", seed, 0, 2**63 - 1),
+        checked_seed(seed),
     ]
     problem = Problem(data, grammar, prior, nonnegative, *counts, optimiser)  # type: ignore[call-arg]
     if not problem.possible[problem.pool.observed_forms()].all():

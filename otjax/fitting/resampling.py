@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import jax
 import numpy as np
 
-from otjax.errors import InputError, unknown, warn, whole_number
+from otjax.errors import InputError, checked_seed, unknown, warn, whole_number
 from otjax.fitting.estimation import centre_of, checked_prior, fit
 from otjax.fitting.problem import Problem, log_likelihoods
 from otjax.fitting.result import Fit
@@ -171,4 +171,4 @@ def generator(data: Data, by: str, seed: int) -> np.random.Generator:
             f"Resampling by token needs whole counts, under a billion in all, and {data.name} has "
             "other frequencies. Give counts, or resample by type (--by type)."
         )
-    return np.random.default_rng(whole_number("seed", seed, 0, 2**63 - 1))
+    return np.random.default_rng(checked_seed(seed))

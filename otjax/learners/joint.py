@@ -1,8 +1,6 @@
 """A reward learner that scores each sampled ranking on all the data at once."""
 
-import dataclasses
-from collections.abc import Mapping
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import equinox as eqx
 import jax
@@ -14,10 +12,9 @@ from otjax.grammars.spo import holds
 from otjax.lanes import take
 from otjax.learners.base import Clock, Counts
 from otjax.learners.reward import RewardLearner
-from otjax.learners.schedules import checked_schedule, current
+from otjax.learners.schedules import current
 from otjax.likelihood.constrained import Evaluations, count_wins
 from otjax.tableaux.corpus import Corpus
-from otjax.tableaux.data import Data
 
 
 class JointState(NamedTuple):
@@ -53,10 +50,6 @@ class JointSPO(RewardLearner):
     defaults = {"samples": 512, "rate": 0.7, "phonotactic": 0}
     default_steps = 1000
     check_every = 2
-
-    def configured(self, data: Data, options: Mapping[str, Any]) -> Self:
-        own = super().configured(data, options)
-        return dataclasses.replace(own, rate=checked_schedule("rate", own.rate, most=1))
 
     def init(self, corpus: Corpus, key: Array) -> JointState:  # type: ignore[override]
         start, worst = SPO.uniform(corpus), jnp.float32(jnp.inf)

@@ -2,19 +2,16 @@
 
 import dataclasses
 from abc import abstractmethod
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import equinox as eqx
 import jax.numpy as jnp
 from jax import Array
 
 from otjax.grammars import MaxEnt, ValuedGrammar
-from otjax.lanes import Pick, leading, once, pooled_while
+from otjax.lanes import Pick, first_success, once
 from otjax.streams import Stream
 from otjax.tableaux.corpus import Corpus
-
-# Draws that EIP tries at once. The result does not depend on this.
-_BATCH = 16
 
 
 class Attempt(NamedTuple):
@@ -84,21 +81,13 @@ class EIP(Parser):
             return Parse(grammar.choose(attempt.draw, corpus.parsing, attempt.form, source), wrong)
         input = once(corpus.input(attempt.form))
 
-        def redraw(pick: Pick, carry: tuple[Array, Array]) -> tuple[Any, Array]:
-            _, tried = carry
-            number = tried + leading(jnp.arange(_BATCH, dtype=jnp.int32), 1)
-            values, noise = pick(grammar.values, 1)[:, None], grammar.noise
-            own = dataclasses.replace(
-                grammar, values=values, noise=pick(noise) if jnp.ndim(noise) else noise
-            )
+        def redraw(pick: Pick, number: Array) -> Array:
+            noise = pick(grammar.noise) if jnp.ndim(grammar.noise) else grammar.noise
+            own = dataclasses.replace(grammar, values=pick(grammar.values, 1)[:, None], noise=noise)
             output = own.sample(corpus, pick(input), Stream(*map(pick, source)).child(number))
-            match = (corpus.overt(output) == pick(attempt.form)) & (number < self.tries)
-            first = jnp.where(match, number, self.tries).min(axis=0)
-            parse = jnp.where(match & (number == first), output, -1).max(axis=0)
-            return (parse, tried + _BATCH), (parse < 0) & (tried + _BATCH < self.tries)
+            return jnp.where(corpus.overt(output) == pick(attempt.form), output, -1)
 
-        start = (jnp.full(wrong.shape, -1, jnp.int32), jnp.zeros(wrong.shape, jnp.int32))
-        parse, _ = pooled_while(redraw, start, wrong)
+        parse = first_success(redraw, wrong, self.tries)
         return Parse(jnp.maximum(parse, 0), parse >= 0, wrong & (parse < 0))
 
 

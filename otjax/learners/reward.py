@@ -47,6 +47,8 @@ class RewardLearner(Learner):
         own = super().configured(data, options)
         if own.phonotactic and not data.morphology:
             raise InputError("A phonotactic phase needs data whose underlying forms are learned.")
+        if "rate" in own.defaults:
+            own = dataclasses.replace(own, rate=checked_schedule("rate", vars(own)["rate"], most=1))  # type: ignore[call-arg]
         return dataclasses.replace(
             own,
             samples=whole_number("samples", own.samples, 1, MAX_SAMPLES),
@@ -117,10 +119,6 @@ class OnlineSPO(RewardLearner):
     defaults = {"samples": 50, "rate": 0.1, "phonotactic": 0}
     default_steps = 10_000
     check_every = 50
-
-    def configured(self, data: Data, options: Mapping[str, Any]) -> Self:
-        own = super().configured(data, options)
-        return dataclasses.replace(own, rate=checked_schedule("rate", own.rate, most=1))
 
     def step(self, state: SPO, corpus: Corpus, key: Array, clock: Clock) -> tuple[SPO, Counts]:
         random = stream(key)

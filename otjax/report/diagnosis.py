@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from otjax.errors import counted
-from otjax.report.page import Page, Table, Text, fixed
+from otjax.report.page import Page, Table, and_more, fixed
 from otjax.run.prediction import SAMPLES
 
 if TYPE_CHECKING:
     from otjax.analysis.diagnosis import Diagnosis
     from otjax.analysis.inspection import Inspection
     from otjax.run.result import Runs
-    from otjax.tableaux.morphology import Morphology
+    from otjax.tableaux.data import Data
 
 _MOST = 25
 
@@ -22,19 +22,13 @@ _MOST = 25
 def diagnosis_page(diagnosis: Diagnosis) -> Page:
     result, verdicts = diagnosis.result, diagnosis.verdicts
     if len(result.data.languages) == 1:
-        return Page(
-            *(
-                Page(Text(f"{own.learner}: {own.words}"), _errors(result[own.learner]))
-                for own in verdicts
-            )
-        )
+        pages = [
+            Page(f"{own.learner}: {own.words}", _errors(result[own.learner])) for own in verdicts
+        ]
+        return Page(*pages)
     failed = [own for own in verdicts if own.outcome != "learned"]
     lines = [f"{own.learner} on {own.language}: {own.words}" for own in failed[:_MOST]]
-    return Page(
-        *lines,
-        f"… and {len(failed) - _MOST:,} more." if len(failed) > _MOST else None,
-        None if failed else "Every language is learned in every run.",
-    )
+    return Page(*lines or ["Every language is learned."], and_more(len(failed) - _MOST, "failure"))
 
 
 def _errors(runs: Runs) -> Table | None:
@@ -46,67 +40,45 @@ def _errors(runs: Runs) -> Table | None:
     )
     fired = np.flatnonzero(means[0])
     shown = np.sort(fired[np.argsort(-means[0, fired], kind="stable")[:_MOST]])
-    rows = [
-        [
-            own.inputs[own.form_input[forms[at]]],
-            own.form_overts[forms[at]],
-            own.outputs[produced[at]],
-            f"{means[0, at]:,.1f}",
-            *(f"{n:,.0f}" for n in means[1:, at]),
-        ]
-        for at in shown
-    ]
-    title = "Updates by ERC, mean over runs" + f" (the commonest {_MOST} of {len(fired):,})" * (
-        len(fired) > _MOST
-    )
-    return Table(
-        title,
-        ["input", "winner", "loser", "updates", "last update", "last iteration"],
-        rows,
-        labels=3,
-    )
+    rows = []
+    for at in shown:
+        erc = own.inputs[own.form_input[forms[at]]], own.form_overts[forms[at]]
+        counts = "{:,.1f} {:,.0f} {:,.0f}".format(*means[:, at]).split()
+        rows.append([*erc, own.candidate_label(produced[at]), *counts])
+    title = "Updates by ERC, mean over runs"
+    if len(fired) > _MOST:
+        title += f" (the commonest {_MOST} of {len(fired):,})"
+    header = ["input", "winner", "loser", "updates", "last update", "last iteration"]
+    return Table(title, header, rows, labels=3)
 
 
-def lexicon_table(morphology: Morphology, is_set: np.ndarray, title: str) -> Table:
-    """`is_set` has P(set) for each feature."""
-    rows = [
-        [
-            name,
-            form,
-            ", ".join(
-                f"{f} {is_set[morphology.features[name, f]]:.2f}"
-                for f in morphology.morphemes[name].features
-            ),
-        ]
-        for name, form in morphology.likeliest(is_set).items()
-    ]
+def lexicon_table(data: Data, grammar: Any, title: str) -> Table | None:
+    if not (morphology := data.morphology) or not getattr(grammar, "lexicon", None):
+        return None
+    is_set, rows = np.asarray(grammar.lexicon.probabilities)[:, 1], []
+    for name, form in morphology.likeliest(is_set).items():
+        features = morphology.morphemes[name].features
+        shares = [f"{own} {is_set[morphology.features[name, own]]:.2f}" for own in features]
+        rows.append([name, form, ", ".join(shares)])
     return Table(title, ["morpheme", "likeliest form", "P(feature is set)"], rows, labels=3)
 
 
 def inspection_page(inspection: Inspection) -> Page:
-    data, wrong = inspection.data, inspection.mistakes
+    data = inspection.data
     rows = [
-        [i, overt, rival, fixed(seen), fixed(p), fixed(q)]
-        for i, overt, seen, p, rival, q in wrong.itertuples(index=False)
+        [input, overt, rival, fixed(seen), fixed(p), fixed(q)]
+        for input, overt, seen, p, rival, q in inspection.mistakes.values
     ]
     header = ["input", "observed form", "likeliest other", "observed", "predicted", "other"]
-    parses = [[*labels, fixed(p)] for *labels, p in inspection.parses.values if p >= 0.01]
-    lexicon = getattr(inspection.grammar, "lexicon", None)
+    wrong = Table(f"{counted(len(rows), 'form')} off by 0.1 or more", header, rows, labels=3)
+    rows = [[*labels, fixed(p)] for *labels, p in inspection.parses.values if p >= 0.01]
+    parses = Table(
+        "P(parse | observed form)", [*header[:2], "parse", "probability"], rows, labels=3
+    )
     return Page(
         repr(data),
         None if inspection.exact else f"Probabilities are sampled, {SAMPLES:,} times an input.",
-        Table(f"{counted(len(rows), 'form')} off by 0.1 or more", header, rows, labels=3)
-        if rows
-        else "Every observed form is within 0.1 of its frequency.",
-        Table(
-            "P(parse | observed form)",
-            ["input", "observed form", "parse", "probability"],
-            parses,
-            labels=3,
-        )
-        if data.tableaux.hidden
-        else None,
-        lexicon_table(data.morphology, np.asarray(lexicon.probabilities)[:, 1], "Lexicon")
-        if lexicon and data.morphology
-        else None,
+        wrong or "Every observed form is within 0.1 of its frequency.",
+        parses if data.tableaux.hidden else None,
+        lexicon_table(data, inspection.grammar, "Lexicon"),
     )

@@ -25,13 +25,9 @@ def opening(result: Result) -> list[str]:
 
 
 def grammars(result: Result) -> Page:
-    morphology = result.data.morphology
     lexicons = [
-        lexicon_table(
-            morphology, runs.grammars.lexicon.probabilities[0, :, 1], f"Lexicon of {label}, run 0"
-        )
+        lexicon_table(result.data, runs.grammar_at(0), f"Lexicon of {label}, run 0")
         for label, runs in result.items()
-        if morphology and getattr(runs.grammars, "lexicon", None)
     ]
     return Page(values(result), *lexicons)
 

@@ -1,12 +1,15 @@
 """Headings, paragraphs and tables that render as plain text and as HTML."""
 
 import html
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 from rich.cells import cell_len
+
+from otjax.errors import counted
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -50,6 +53,10 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     labels: int = 1
+
+    def __bool__(self) -> bool:
+        """A page leaves out a table without rows."""
+        return bool(self.rows)
 
     def text(self) -> str:
         grid = [[printable(cell) for cell in row] for row in (self.header, *self.rows)]
@@ -131,3 +138,15 @@ def setting(value: Any) -> str:
     if isinstance(value, dict):
         return ",".join(f"{name}:{setting(own)}" for name, own in value.items())
     return number(value) if type(value) in (int, float) else str(value)
+
+
+def and_more(count: int, noun: str) -> str | None:
+    return f"… and {counted(count, f'more {noun}')}; --json has them all." if count > 0 else None
+
+
+def large(count: int) -> str:
+    """A number of rankings, which may have thousands of digits."""
+    if count < 10**21:
+        return f"{count:,}"
+    power, rest = divmod(math.log10(count), 1)
+    return f"about {10**rest:.2f}e{power:.0f}"

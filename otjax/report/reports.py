@@ -10,10 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-
 from otjax.formats.files import write_files
-from otjax.report import analysis as logic
 from otjax.report import fitting
 from otjax.report.document import document
 from otjax.report.figures import figure_bytes
@@ -29,6 +26,7 @@ if TYPE_CHECKING:
     from otjax.run.result import Result
     from otjax.studies.study import Study
 
+_SCATTER = "Observed against predicted probabilities"
 _SHORT: dict[str, Any] = {"most_inputs": 70, "most_candidates": 12}
 
 
@@ -47,10 +45,8 @@ class Picture:
 
     def html(self) -> str:
         source = base64.b64encode(figure_bytes(self.figure, "svg")).decode()
-        return (
-            f'<p><img alt="{html.escape(self.description)}" src="data:image/svg+xml;'
-            f'base64,{source}"></p>'
-        )
+        description = html.escape(self.description)
+        return f'<p><img alt="{description}" src="data:image/svg+xml;base64,{source}"></p>'
 
 
 @dataclass(frozen=True)
@@ -80,54 +76,35 @@ def write_report(report: Report, file: Path, force: bool) -> None:
 def learning_report(result: Result) -> Report:
     from otjax.report import learning, plots
 
-    data, single = result.data, len(result.data.languages) == 1
-    means = {
-        label: np.stack(
-            [
-                runs.predictions[runs.language == at].mean(axis=0)
-                for at in range(len(data.languages))
-            ]
-        )
-        for label, runs in result.items()
-    }
-    scatter = Picture(
-        plots.observed_against_predicted(data, means), "Observed against predicted probabilities"
-    )
-    first = data.select(data.languages[0])
-    label, runs = next(iter(result.items()))
-    grammar = None if isinstance(runs.grammars, dict) else runs.grammar_at(0)
-    where = "" if single else f" on language {first.languages[0]}"
-    heat = [
-        Picture(
-            plots.pairwise(own.grammars.pairwise[0], data.constraints, f"{name}, run 0{where}"),
-            "Pairwise probabilities",
-        )
-        for name, own in result.items()
-        if hasattr(own.grammars, "pairwise")
-    ]
-    moving = runs.trajectories is not None
-    return Report(
-        f"Learning {Path(data.name).name}",
-        {
-            "Settings": Page(*learning.opening(result), Settings(result.settings)),
-            "Outcome": learning.outcome(result),
-            "Grammar": Page(learning.grammars(result) if single else None, *heat)
-            if single or heat
-            else None,
-            "Observed and predicted": Page(
-                scatter, learning.mean_predictions(result) if single else None
-            ),
-            f"Trajectories{where}": Picture(
-                result.plot(language=first.languages[0]), "Values as learning goes on"
+    data, (label, first) = result.data, next(iter(result.items()))
+    language, single = data.languages[0], len(data.languages) == 1
+    where = "" if single else f" on language {language}"
+    grammars: list[Part] = [learning.grammars(result)] if single else []
+    means = {}
+    for name, runs in result.items():
+        by_language = runs.predictions.reshape(len(data.languages), -1, len(data.tableaux.forms))
+        means[name] = by_language.mean(axis=1)
+        if hasattr(runs.grammars, "pairwise"):
+            heat = plots.pairwise(
+                runs.grammars.pairwise[0], data.constraints, f"{name}, run 0{where}"
             )
-            if moving
-            else None,
-            "Diagnosis": result.diagnose().page(),
-            f"Tableaux, under run 0 of {label}{where}": None
-            if data.morphology
-            else draw(first, grammar, **_SHORT),
-        },
-    )
+            grammars.append(Picture(heat, "Pairwise probabilities"))
+    scatter = Picture(plots.observed_against_predicted(data, means), _SCATTER)
+    sections: dict[str, Part | None] = {
+        "Settings": Page(*learning.opening(result), Settings(result.settings)),
+        "Outcome": learning.outcome(result),
+        "Grammar": Page(*grammars) if grammars else None,
+        "Observed and predicted": Page(
+            scatter, learning.mean_predictions(result) if single else None
+        ),
+    }
+    if first.trajectories is not None:
+        sections[f"Trajectories{where}"] = Picture(result.plot(language=language), "Values by step")
+    sections["Diagnosis"] = result.diagnose().page()
+    if not data.morphology and not isinstance(first.grammars, dict):
+        tableaux = draw(data.select(language), first.grammar_at(0), **_SHORT)
+        sections[f"Tableaux, under run 0 of {label}{where}"] = tableaux
+    return Report(f"Learning {Path(data.name).name}", sections)
 
 
 def fit_report(fit: Fit, more: Sequence[Page]) -> Report:
@@ -138,8 +115,7 @@ def fit_report(fit: Fit, more: Sequence[Page]) -> Report:
             "Grammar": Page(fitting.fitted_values(fit), *more),
             "Diagnosis": fitting.fit_statistics(fit),
             "Observed and predicted": Page(
-                Picture(fit.plot(), "Observed against predicted probabilities"),
-                fitting.fit_predictions(fit),
+                Picture(fit.plot(), _SCATTER), fitting.fit_predictions(fit)
             ),
             "Tableaux": draw(fit.data, fit.grammar, **_SHORT),
         },
@@ -155,20 +131,13 @@ def analysis_report(analysis: Analysis) -> Report:
         "faithfulness": analysis.faithfulness,
         "otjax": __version__,
     }
-    note = (
-        "A line means that the upper constraint dominates in every ranking that generates the data."
-    )
-    return Report(
-        f"Analysis of {Path(data.name).name}",
-        {
-            "Rankings": Page(analysis.page(), Settings(settings)),
-            "Hasse diagram": Page(note, Picture(analysis.plot(), "Necessary rankings"))
-            if analysis.consistent
-            else None,
-            "ERCs": logic.ercs_page(analysis.ercs, 200) if analysis.ercs else None,
-            "Tableaux": draw(data, analysis.strata, **_SHORT),
-        },
-    )
+    sections: dict[str, Part | None] = {"Rankings": Page(analysis.page(), Settings(settings))}
+    if analysis.consistent:
+        note = "The upper constraint of a line dominates in every ranking that generates the data."
+        sections["Hasse diagram"] = Page(note, Picture(analysis.plot(), "Necessary rankings"))
+    sections["ERCs"] = analysis.ercs.page(200) if analysis.ercs else None
+    sections["Tableaux"] = draw(data, analysis.strata, **_SHORT)
+    return Report(f"Analysis of {Path(data.name).name}", sections)
 
 
 def study_report(study: Study) -> Report:

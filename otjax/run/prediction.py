@@ -9,7 +9,7 @@ import jax
 import numpy as np
 
 from otjax.compiled import compiled
-from otjax.errors import InputError, listed, whole_number
+from otjax.errors import InputError, checked_seed, listed, whole_number
 from otjax.grammars import SPO, Grammar, ValuedGrammar
 from otjax.likelihood import is_exact, log_forms
 from otjax.report.page import Page, Shown, fixed
@@ -110,7 +110,7 @@ def predictions(
 
 
 def seed_key(seed: int) -> np.ndarray:
-    return np.array(divmod(whole_number("seed", seed, 0, 2**63 - 1), 2**32), np.uint32)
+    return np.array(divmod(checked_seed(seed), 2**32), np.uint32)
 
 
 def suited(grammar: Grammar, data: Data) -> Data:

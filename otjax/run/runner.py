@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from otjax.errors import InputError, listed, unknown, warn, whole_number
+from otjax.errors import InputError, checked_seed, listed, unknown, warn, whole_number
 from otjax.learners import PRESETS, ErrorDriven, Learner
 from otjax.learners.tallies import Tallied
 from otjax.run.blocks import Block
@@ -164,7 +164,7 @@ def new_runs(data: Data, runs: int, seed: int) -> tuple[Block, np.ndarray]:
 
     A run's seed words are its place in a sequence of its own for each seed and language name.
     """
-    seed, sequences = whole_number("seed", seed, 0, 2**63 - 1), []
+    seed, sequences = checked_seed(seed), []
     for name in data.languages:
         digest = int.from_bytes(hashlib.sha256(name.encode()).digest()[:16])
         sequences.append(np.random.PCG64([digest, seed]).random_raw(runs))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from otjax.datasets import load
-from otjax.errors import InputError, whole_number
+from otjax.errors import InputError, checked_seed
 from otjax.run import runner
 from otjax.run.progress import progress_bar
 from otjax.run.records import versions
@@ -45,7 +45,7 @@ def sweep(
     known_inputs, grid = options.pop("known_inputs", False), _checked_grid(grid or {}, options)
     if not memory > 0:
         raise InputError(f"The memory budget must be above 0, not {memory}.")
-    seed, sets = whole_number("seed", seed, 0, 2**63 - 1), _labelled(data)
+    seed, sets = checked_seed(seed), _labelled(data)
     groups, described = [], []
     for number, label in enumerate(sets):
         sets[label], learners = runner.resolve(sets[label], learner, known_inputs)

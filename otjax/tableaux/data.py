@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from otjax.errors import InputError, counted, unknown
 from otjax.tableaux import frames
+from otjax.tableaux.checks import check_frequencies, refuse_scattered
 from otjax.tableaux.labelled import Tableaux
 from otjax.tableaux.rankings import chain_lengths, parse_rankings
 from otjax.tableaux.structure import Structure
@@ -59,7 +60,7 @@ class Data:
                 f"Frequencies have shape {self.frequencies.shape}, but there are "
                 f"{len(self.languages)} languages and {len(tableaux.forms)} overt forms."
             )
-        _check_frequencies(self.frequencies, tableaux, np.arange(len(tableaux.forms)))
+        check_frequencies(self.frequencies, tableaux, np.arange(len(tableaux.forms)))
         self.frequencies.flags.writeable = False
 
     @classmethod
@@ -73,7 +74,7 @@ class Data:
             raise InputError(f"Frequencies must be numbers: {error}") from None
         if counts.shape != (len(tableaux.outputs),):
             raise InputError(f"{counts.size} frequencies for {len(tableaux.outputs)} candidates.")
-        _check_frequencies(counts[None], tableaux, tableaux.candidate_form)
+        check_frequencies(counts[None], tableaux, tableaux.candidate_form)
         return cls(tableaux, np.bincount(tableaux.candidate_form, counts), name)
 
     @classmethod
@@ -99,7 +100,7 @@ class Data:
         tableaux = Tableaux(
             constraints, names, sizes, list(outputs), violations, overts, abbreviations
         )
-        _refuse_scattered(tableaux)
+        refuse_scattered(tableaux)
         return cls.from_candidates(tableaux, frequencies, name)
 
     @classmethod
@@ -395,29 +396,3 @@ def require_tokens(data: Data) -> None:
                 f"{where} has no frequencies above 0, so there is nothing to learn from. "
                 "If they are in a second file, give that too (--data)."
             )
-
-
-def _refuse_scattered(tableaux: Tableaux) -> None:
-    """An input that returns with one new candidate looks like a row that was sorted away."""
-    first: dict[str, int] = {}
-    for input, label in enumerate(tableaux.inputs):
-        if (earlier := first.setdefault(label, input)) != input and 1 in tableaux.sizes[
-            [earlier, input]
-        ]:
-            a, b = (
-                {tableaux.outputs[c] for c in tableaux.candidates(own)} for own in (earlier, input)
-            )
-            if not a & b:
-                raise InputError(
-                    f"The candidates of '{label}' stand in several places. Put its rows together, "
-                    "or give each tableau its own input."
-                )
-
-
-def _check_frequencies(counts: np.ndarray, tableaux: Tableaux, forms: np.ndarray) -> None:
-    bad = np.argwhere(~((counts >= 0) & np.isfinite(counts)))
-    if len(bad):
-        raise InputError(
-            f"The frequency of {tableaux.describe_form(forms[bad[0, 1]])} is "
-            f"{counts[tuple(bad[0])]:g}. Frequencies must be finite and not negative."
-        )
