@@ -110,10 +110,8 @@ def run(experiment: Experiment, only: str | None = None) -> None:
         for line, shapes in COMMANDS.items():
             for shape in wanted(f"otjax {line}", shapes):
                 file = in_new_process(written, shape, folder, "txt") if shape in SHAPES else shape
-                words, cache = (
-                    ["-m", "otjax", *(word.format(file) for word in line.split())],
-                    tempfile.mkdtemp(dir=folder),
-                )
+                words = ["-m", "otjax", *(word.format(file) for word in line.split())]
+                cache = tempfile.mkdtemp(dir=folder)
                 (first, peak), (again, _) = python(*words, cache=cache), python(*words, cache=cache)
                 row(f"otjax {line.format('DATA')}", shape, first, again, peak)
     experiment.table("scale", pd.DataFrame(rows))

@@ -49,9 +49,8 @@ def run(experiment: Experiment, hungarian: str | None = None) -> None:
         if not experiment.quick:
             source, clock = f"metrical:{','.join(LANGUAGES)}", {}
             for parser in praat.LEARN_HIDDEN:
-                clock[parser] = sum(
-                    praat.learn_metrical(own, parser, 1, 10_000)[1] for own in LANGUAGES
-                ) / (10_000 * len(LANGUAGES))
+                times = [praat.learn_metrical(own, parser, 1, 10_000)[1] for own in LANGUAGES]
+                clock[parser] = sum(times) / (10_000 * len(times))
                 row(
                     f"{parser.upper()} on metrical, a datum",
                     "Praat",
@@ -89,9 +88,8 @@ def run(experiment: Experiment, hungarian: str | None = None) -> None:
 
 def step(source: str, learner: str, runs: int, steps: int, options: dict[str, Any]) -> float:
     data = otjax.load(source)
-    return warm(lambda: otjax.learn(data, learner, runs=runs, steps=steps, **options)) / (
-        runs * len(data.languages) * steps
-    )
+    count = runs * len(data.languages) * steps
+    return warm(lambda: otjax.learn(data, learner, runs=runs, steps=steps, **options)) / count
 
 
 def spread_grammar() -> otjax.StochasticOT:
@@ -116,19 +114,16 @@ def bootstrap(file: str | None) -> tuple[float, float]:
 
     data = otjax.load(file) if file else wug_test()
     fitted, random = otjax.fit(data, prior_sd=10), np.random.default_rng(0)
-    violations, inputs, start = (
-        data.tableaux.violations,
-        data.tableaux.candidate_input,
-        np.array([*fitted.values.values()]),
-    )
+    violations = data.tableaux.violations
+    inputs = data.tableaux.candidate_input
+    start = np.array([*fitted.values.values()])
 
     def loss(weights: np.ndarray, counts: np.ndarray) -> tuple[float, np.ndarray]:
         harmony = -violations @ weights
         logs = harmony - np.log(np.bincount(inputs, np.exp(harmony)))[inputs]
         expected = np.exp(logs) * np.bincount(inputs, counts)[inputs]
-        return weights @ weights / 200 - counts @ logs, weights / 100 + (
-            counts - expected
-        ) @ violations
+        slope = weights / 100 + (counts - expected) @ violations
+        return weights @ weights / 200 - counts @ logs, slope
 
     def loop() -> None:
         for counts in random.multinomial(
@@ -150,9 +145,8 @@ def wug_test() -> otjax.Data:
     """Single responses to 1,703 items of 40 kinds."""
     random = np.random.default_rng(0)
     violations = (random.random((40, 2, 10)) < 0.25)[random.integers(40, size=1703)]
-    first = (violations[:, 1] * 1.0 - violations[:, 0]) @ random.uniform(
-        0, 3, 10
-    ) > random.logistic(size=1703)
+    margins = (violations[:, 1] * 1.0 - violations[:, 0]) @ random.uniform(0, 3, 10)
+    first = margins > random.logistic(size=1703)
     return otjax.Data.from_arrays(
         [f"C{k}" for k in range(10)],
         [f"word {at // 2}" for at in range(2 * 1703)],

@@ -12,9 +12,8 @@ def success_table(study: otjax.Study) -> pd.DataFrame:
     runs = study.to_frame("runs")
     # An error-driven learner sees one datum a step.
     runs["data_seen"] = runs.get("data_seen", runs["steps_taken"]).fillna(runs["steps_taken"])
-    spent = runs.groupby("learner", sort=False)[
-        runs.columns.intersection(["data_seen", "rankings", "skipped"])
-    ].mean()
+    counts = runs.columns.intersection(["data_seen", "rankings", "skipped"])
+    spent = runs.groupby("learner", sort=False)[counts].mean()
     columns = ["learner", "runs", "success", "success_low", "success_high"]
     return study.to_frame()[columns].join(spent, on="learner")
 
@@ -40,12 +39,8 @@ def failure_map(study: otjax.Study) -> Figure:
     """The share of failed runs for each learner and language."""
     table = study.to_frame("languages")
     learners, languages = table["learner"].unique(), table["language"].unique()
-    failed = (
-        1
-        - table.pivot(index="learner", columns="language", values="success").loc[
-            learners, languages
-        ]
-    )
+    success = table.pivot(index="learner", columns="language", values="success")
+    failed = 1 - success.loc[learners, languages]
     figure = Figure(
         figsize=(4.5 + 0.09 * len(languages), 1.4 + 0.22 * len(learners)), layout="constrained"
     )

@@ -26,9 +26,8 @@ def run(experiment: Experiment) -> None:
             data, rules, runs=experiment.size(20, 2), steps=experiment.size(100_000, 1000)
         )
         for at, language in enumerate(data.languages):
-            best = otjax.fit(
-                data.select(language), experiment.size("stochastic-ot", "maxent")
-            ).predictions["predicted"]
+            fitted = otjax.fit(data.select(language), experiment.size("stochastic-ot", "maxent"))
+            best = fitted.predictions["predicted"]
             for rule, runs in result.items():
                 own = runs.language == at
                 rows.append({
@@ -64,15 +63,12 @@ def systems(random: np.random.Generator, each: int) -> Iterator[otjax.Data]:
 
     A language is what a random stochastic OT grammar predicts, so the model can represent it.
     """
-    names, labels = (
-        [f"C{k}" for k in range(CONSTRAINTS)],
-        [f"c{c}" for c in range(INPUTS * CANDIDATES)],
-    )
+    names = [f"C{k}" for k in range(CONSTRAINTS)]
+    labels = [f"c{c}" for c in range(INPUTS * CANDIDATES)]
     while True:
         violations = random.choice(3, (len(labels), CONSTRAINTS), p=[0.5, 0.4, 0.1])
-        if len(
-            np.unique(np.column_stack([np.arange(len(labels)) // CANDIDATES, violations]), axis=0)
-        ) < len(labels):
+        by_input = violations.reshape(INPUTS, CANDIDATES, CONSTRAINTS)
+        if any(len(np.unique(own, axis=0)) < CANDIDATES for own in by_input):
             continue
         tableaux = otjax.Tableaux(
             names, [f"i{i}" for i in range(INPUTS)], [CANDIDATES] * INPUTS, labels, violations

@@ -71,10 +71,8 @@ def first_success(attempt: Callable[[Pick, Array], Array], pending: Array, tries
     """
     shape, count = pending.shape, math.prod(pending.shape)
     size = max(min(2 * count, 32), count // 8)
-    slots, depth = (
-        jnp.arange(size, dtype=jnp.int32),
-        leading(jnp.arange(_DEPTH, dtype=jnp.int32), 1),
-    )
+    slots = jnp.arange(size, dtype=jnp.int32)
+    depth = leading(jnp.arange(_DEPTH, dtype=jnp.int32), 1)
 
     def serve(loop: tuple[Array, Array]) -> tuple[Array, Array]:
         results, tried = loop

@@ -17,11 +17,9 @@ import otjax
 @settings(max_examples=300)
 @given(systems())
 def test_analysis_equals_brute_force(data):
-    analysis, rankings, names = (
-        otjax.analyze(data, "C1"),
-        generating_rankings(data),
-        data.constraints,
-    )
+    analysis = otjax.analyze(data, "C1")
+    rankings = generating_rankings(data)
+    names = data.constraints
     assert (analysis.rankings, analysis.consistent) == (len(rankings), bool(rankings))
     assert repr(analysis) and analysis.to_json()["rankings"] == len(rankings)
     if not rankings:

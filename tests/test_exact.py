@@ -85,10 +85,8 @@ def test_noisy_hg_is_closed_for_two_candidates_and_says_so_when_sampled():
         *(("y", name, 1, own) for name, own in zip("abc", [[2, 0], [0, 2], [1, 1]], strict=True)),
     ]
     data, grammar = otjax.Data.from_rows(["A", "B"], rows), otjax.NoisyHG(np.array([1.0, 3.0]))
-    frame, expected = (
-        otjax.predict(grammar, data),
-        stats.norm.cdf([1 / (2 * 5**0.5), 2 / (2 * 2**0.5)]),
-    )
+    frame = otjax.predict(grammar, data)
+    expected = stats.norm.cdf([1 / (2 * 5**0.5), 2 / (2 * 2**0.5)])
     assert frame["predicted"][0] == pytest.approx(expected[0], abs=1e-6)
     assert frame["standard_error"][0] == 0 < frame["standard_error"][2]
     assert frame["predicted"][2] == pytest.approx(expected[1], abs=4 * frame["standard_error"][2])

@@ -145,12 +145,10 @@ def test_known_grammars_are_recovered_and_95_percent_intervals_cover_them(truth)
             for name in "ab"
         ]
     data = CHAIN if truth.ranked else otjax.Data.from_rows(CHAIN.constraints, rows)
-    p, random, covered, estimates = (
-        otjax.predict(truth, data)["predicted"].to_numpy().reshape(-1, 2),
-        np.random.default_rng(0),
-        [],
-        [],
-    )
+    p = otjax.predict(truth, data)["predicted"].to_numpy().reshape(-1, 2)
+    random = np.random.default_rng(0)
+    covered = []
+    estimates = []
     for _ in range(120):
         frame = otjax.fit(
             data.with_frequencies(random.multinomial(300, p).ravel()), truth.model, restarts=1
@@ -217,10 +215,8 @@ def test_test_items_are_predicted_but_not_trained_on(file):
 
 
 def test_bias_files_match_by_name_and_need_their_spread_named(file):
-    data, bias = (
-        otjax.load(file("|||Long name|B / |||A|B / x|a|1|1 / |b|1|0|1")),
-        file("B|1|4 / A|2|9", "bias.txt"),
-    )
+    data = otjax.load(file("|||Long name|B / |||A|B / x|a|1|1 / |b|1|0|1"))
+    bias = file("B|1|4 / A|2|9", "bias.txt")
     assert otjax.read_bias(bias, data, "variance") == {
         "prior_mean": {"B": 1, "Long name": 2},
         "prior_sd": {"B": 2, "Long name": 3},

@@ -69,10 +69,8 @@ def test_paka_and_finnish_equal_the_public_files(shared):
     }
     assert ours == {tuple(row.values()) for row in tsv(shared / "files/paka/derived_paka24.tsv")}
     assert table(paka) == table(otjax.load(shared / "files/hss/jarosz_PAKAGrammar.txt"))
-    finnish, public = (
-        otjax.load("finnish"),
-        otjax.load(shared / "files/otsoft/hayes_AnttilaFinnishGenitivePlurals.txt"),
-    )
+    finnish = otjax.load("finnish")
+    public = otjax.load(shared / "files/otsoft/hayes_AnttilaFinnishGenitivePlurals.txt")
     assert (finnish.frequencies == public.frequencies).all()
     ((row, column),) = np.argwhere(finnish.tableaux.violations != public.tableaux.violations)
     assert (finnish.tableaux.outputs[row], finnish.constraints[column]) == (

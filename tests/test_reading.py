@@ -185,10 +185,8 @@ def test_the_suite_s_structure_symbols_and_lexicon(file):
         "2 tableaus", "structure symbols: ( )\n2 tableaus"
     )
     assert otjax.load(file(marked)).tableaux.overts == ("b", "b", "c")
-    lexicon, words = (
-        file("1 morphs / morph 1 / UR [1]: x 0 / UR [2]: y 1", "lexicon.txt"),
-        file(pairs('"?" "c" 1 1 x'), "words.txt"),
-    )
+    lexicon = file("1 morphs / morph 1 / UR [1]: x 0 / UR [2]: y 1", "lexicon.txt")
+    words = file(pairs('"?" "c" 1 1 x'), "words.txt")
     assert otjax.load(file(GRAMMAR), words, lexicon=lexicon).morphology.morphemes["1"].forms == [
         "x",
         "y",

@@ -27,10 +27,8 @@ CASES = [parameters(3, False), parameters(4, False), parameters(4, True)]
 @pytest.mark.parametrize("pairwise", CASES)
 def test_the_sampler_has_the_enumerated_distribution(pairwise):
     draws = jax.jit(lambda g: g.draw(jax.random.split(KEY, SAMPLES)))(otjax.SPO(pairwise))
-    seen, exact = (
-        Counter(map(tuple, np.argsort(-np.asarray(draws), axis=0).T.tolist())),
-        spo_distribution(pairwise),
-    )
+    seen = Counter(map(tuple, np.argsort(-np.asarray(draws), axis=0).T.tolist()))
+    exact = spo_distribution(pairwise)
     assert seen.keys() <= exact.keys()
     assert max(abs(seen[ranking] / SAMPLES - p) for ranking, p in exact.items()) < 0.01
 

@@ -38,10 +38,8 @@ def test_compiled_winners_equal_brute_force(constraints, sizes, most, direct, mo
     data = random_data(1, constraints, sizes, most)
     corpus, random = data.pack(conditions=False, exact=False), np.random.default_rng(0)
     assert (corpus.production.automaton is None) == direct
-    values, inputs = (
-        random.normal(size=(constraints, 200)).astype(np.float32),
-        random.integers(len(sizes), size=200, dtype=np.int32),
-    )
+    values = random.normal(size=(constraints, 200)).astype(np.float32)
+    inputs = random.integers(len(sizes), size=200, dtype=np.int32)
     keys = jax.random.split(jax.random.key(0), 200)
     winners = jax.jit(
         lambda: otjax.StochasticOT(values).choose(
@@ -55,10 +53,8 @@ def test_compiled_winners_equal_brute_force(constraints, sizes, most, direct, mo
 def test_weighted_winners_equal_brute_force():
     data, random = random_data(2, 6, (300, 4, 7), 9), np.random.default_rng(0)
     own, corpus = data.tableaux, data.pack(ranked=False, conditions=False)
-    weights, inputs = (
-        random.uniform(size=(6, 100)).astype(np.float32),
-        random.integers(3, size=100, dtype=np.int32),
-    )
+    weights = random.uniform(size=(6, 100)).astype(np.float32)
+    inputs = random.integers(3, size=100, dtype=np.int32)
     keys = jax.random.split(jax.random.key(0), 100)
     winners = jax.jit(
         lambda: otjax.NoisyHG(weights).choose(jnp.asarray(weights), corpus.production, inputs, keys)
@@ -93,10 +89,8 @@ def test_ties_among_candidates_and_constraints_fall_evenly(grammar):
 )
 def test_weighted_choices_among_tiles_have_the_right_distribution(grammar):
     data = random_data(4, 3, (300, 200), 2)
-    corpus, penalties = (
-        data.pack(ranked=False, conditions=False),
-        data.tableaux.violations[:300] @ grammar.values,
-    )
+    corpus = data.pack(ranked=False, conditions=False)
+    penalties = data.tableaux.violations[:300] @ grammar.values
     odds = np.exp(-penalties) if grammar.model == "maxent" else penalties == penalties.min()
     keys = jax.random.split(jax.random.key(0), 100_000)
     counts = np.bincount(

@@ -73,10 +73,8 @@ def test_round_trips(name, to, hidden, draws):
             data.frequencies / draws.draw(st.sampled_from([1, 3, 1000, 1e9]))
         )
     with tempfile.TemporaryDirectory() as folder:
-        ours, theirs = (
-            data.to_json(),
-            otjax.load(*otjax.save(data, Path(folder, name), to)).to_json(),
-        )
+        ours = data.to_json()
+        theirs = otjax.load(*otjax.save(data, Path(folder, name), to)).to_json()
     for candidate in (
         own for tableau in ours["tableaux"] for own in tableau["candidates"] if to == "suite"
     ):
@@ -85,10 +83,8 @@ def test_round_trips(name, to, hidden, draws):
 
 
 def test_a_priori_rankings_and_values_travel(ilokano, tmp_path):
-    data, grammar = (
-        ilokano.with_a_priori("Onset >> Linearity"),
-        otjax.NoisyHG(np.arange(11) / 3 - 1, clipped=True),
-    )
+    data = ilokano.with_a_priori("Onset >> Linearity")
+    grammar = otjax.NoisyHG(np.arange(11) / 3 - 1, clipped=True)
     tableaux, fixed = otjax.save(data, tmp_path / "a.txt")
     back = otjax.load(*otjax.save(data, tmp_path / "a.Collection", grammar=grammar))
     assert otjax.load(tableaux, a_priori=fixed).a_priori == back.a_priori == data.a_priori

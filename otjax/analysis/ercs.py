@@ -106,17 +106,14 @@ class ERCs(Shown):
         own, used = self.data.tableaux, np.flatnonzero(self.differences.any(axis=0))
         data = self.data.part(np.arange(len(own.inputs)), used)
         if separate:
-            rows, inputs = (
-                np.column_stack([self.winners, self.losers]).ravel(),
-                own.candidate_input[self.winners],
-            )
+            rows = np.column_stack([self.winners, self.losers]).ravel()
+            inputs = own.candidate_input[self.winners]
             sizes, counts = np.full(len(self), 2), np.tile([1, 0], len(self))
         else:
             rows = np.union1d(self.winners, self.losers)
             inputs, sizes = np.unique(own.candidate_input[rows], return_counts=True)
-            counts = self.data.frequencies[0, own.candidate_form[rows]] * np.isin(
-                rows, self.winners
-            )
+            winning = np.isin(rows, self.winners)
+            counts = self.data.frequencies[0, own.candidate_form[rows]] * winning
         labels = [own.inputs[at] for at in inputs], sizes, [own.candidate_label(at) for at in rows]
         tableaux = Tableaux(data.constraints, *labels, data.tableaux.violations[rows])
         made = Data.from_candidates(tableaux, counts, f"ERCs of {data.name}")

@@ -95,9 +95,8 @@ class Inspection(Shown):
             raise InputError(f"A {grammar.model} grammar has no pairwise probabilities.")
         values = np.asarray(grammar.values, float)
         gaps = (values[:, None] - values) / max(float(np.asarray(grammar.noise)), 1e-12)
-        return (expit(gaps) if isinstance(grammar, PlackettLuce) else ndtr(gaps / np.sqrt(2))) * (
-            1 - np.eye(len(values))
-        )
+        above = expit(gaps) if isinstance(grammar, PlackettLuce) else ndtr(gaps / np.sqrt(2))
+        return above * (1 - np.eye(len(values)))
 
     @property
     def lexicon(self) -> dict[str, str] | None:

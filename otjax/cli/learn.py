@@ -87,10 +87,8 @@ def learn(
 
     A bundled name brings its published protocol as the default settings.
     """
-    plasticities, noises = (
-        common.numbers("--plasticity", plasticity),
-        common.numbers("--noise", noise),
-    )
+    plasticities = common.numbers("--plasticity", plasticity)
+    noises = common.numbers("--noise", noise)
     if plasticities and noises and len({len(plasticities), len(noises)} - {1}) > 1:
         raise InputError(
             f"--plasticity has {len(plasticities)} stages, but --noise has {len(noises)}."

@@ -65,10 +65,8 @@ def _growth(problem: Problem, values: np.ndarray) -> np.ndarray:
 
     Those that the data push on move about as far each time. The others settle.
     """
-    prior, faint = (
-        problem.prior,
-        np.array([[1000], [100], [10]]) * problem.tolerance.max() / problem.scale,
-    )
+    prior = problem.prior
+    faint = np.array([[1000], [100], [10]]) * problem.tolerance.max() / problem.scale
     fading = prior._replace(precision=np.where(prior.precision > 0, prior.precision, faint))
     found = problem.solve(
         np.tile(values, (3, 1)), problem.pool.frequencies[0], fading, min(problem.steps, 1000)

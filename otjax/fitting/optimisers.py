@@ -57,9 +57,8 @@ def bounded_lbfgs(limits: Limits) -> optax.GradientTransformationExtraArgs:
         slope, before = (jnp.where(held, 0, point.gradient) for point in (here, search.base))
         moved = here.at - search.base.at
         # A pair without positive curvature would spoil the memory, so it is blanked.
-        curved = moved @ (slope - before) > 1e-12 * jnp.linalg.norm(moved) * jnp.linalg.norm(
-            slope - before
-        )
+        turn = slope - before
+        curved = moved @ turn > 1e-12 * jnp.linalg.norm(moved) * jnp.linalg.norm(turn)
         memory = search.memory._replace(
             params=jnp.where(curved, search.base.at, here.at),
             updates=jnp.where(curved, before, slope),

@@ -172,9 +172,8 @@ class Problem:
         )
         if self.restarts == 1 or not len(rows):
             return found
-        others = first + np.random.default_rng(self.seed).uniform(
-            0, 5 * self.scale, (self.restarts - 1, len(first))
-        )
+        random = np.random.default_rng(self.seed)
+        others = first + random.uniform(0, 5 * self.scale, (self.restarts - 1, len(first)))
         if self.grammar.ranked:
             others += first.mean() - others.mean(axis=1, keepdims=True)
         row = np.repeat(rows, len(others))

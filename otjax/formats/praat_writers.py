@@ -146,9 +146,8 @@ def _grammar(
     data: Data, fields: Sequence[str], inputs: Sequence[str], labels: Sequence[str], least: int
 ) -> list[str]:
     own = data.tableaux
-    for row, column in np.argwhere(
-        (own.violations % 1 > 0) | (own.violations < least) | (own.violations > _MOST_VIOLATIONS)
-    )[:1]:
+    held = own.violations.round().clip(least, _MOST_VIOLATIONS)
+    for row, column in np.argwhere(held != own.violations)[:1]:
         raise InputError(
             f"'{own.outputs[row]}' has {own.violations[row, column]:g} violations of "
             f"{own.constraints[column]}, "

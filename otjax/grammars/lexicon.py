@@ -29,9 +29,8 @@ class Lexicon(eqx.Module):
         """A sampled underlying form of a word, as the number of its set of candidates."""
         word = jnp.broadcast_to(word, jnp.broadcast_shapes(word.shape, random.first.shape))
         is_set = self._is_set(take(words.features, (..., word)), random)
-        return take(words.first, word) + (is_set * take(words.stride, (..., word))).sum(
-            axis=0, dtype=jnp.int32
-        )
+        strides = is_set * take(words.stride, (..., word))
+        return take(words.first, word) + strides.sum(axis=0, dtype=jnp.int32)
 
     def _is_set(self, feature: Array, random: Stream) -> Array:
         return random.uniform(feature) < take(self.probabilities[:, 1], feature)

@@ -97,9 +97,8 @@ class SPO(Grammar):
         )
         axes = random.first.ndim
         pair = leading(jnp.arange(len(a), dtype=jnp.uint32), axes)
-        flipped = (random.word(2 * pair) < leading(threshold, axes)) == leading(
-            rare_is_backward, axes
-        )
+        rare = random.word(2 * pair) < leading(threshold, axes)
+        flipped = rare == leading(rare_is_backward, axes)
         bits = (2 * len(a) - 1).bit_length()
         tickets = random.word(2 * pair + 1) >> bits << bits | 2 * pair | flipped
         outcome = (_sorted(once(tickets)) & (2**bits - 1)).astype(jnp.int32)

@@ -68,9 +68,8 @@ class Tallied(Learner):
         errors = state.errors.at[cell].set(
             jnp.where(trial.parse.update, after, before), mode="promise_in_bounds"
         )
-        moved = (values - state.values) / jnp.maximum(
-            current(self.learner.plasticity, clock), 1e-30
-        )
+        plasticity = jnp.maximum(current(self.learner.plasticity, clock), 1e-30)
+        moved = (values - state.values) / plasticity
         now = leading(jnp.arange(4), values.ndim) == current(np.arange(4), clock)
         return Tally(values, total, errors, state.drift + now * moved), trial.counts()
 

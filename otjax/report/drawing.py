@@ -93,9 +93,8 @@ class Tableau:
         grid = [[latex.escape(cell) for cell in line] for line in self._grid()]
         top = len(grid) - len(self.rows)
         for line, row in zip(grid[top:], self.rows, strict=True):
-            line[0] = (r"\ding{43} " if row.winner else r"\phantom{\ding{43}} ") + latex.escape(
-                row.label
-            )
+            hand = r"\ding{43}" if row.winner else r"\phantom{\ding{43}}"
+            line[0] = f"{hand} {latex.escape(row.label)}"
         lines = [rf"\begin{{tabular}}{{{columns}}}\hline"]
         for at, (cells, shaded) in enumerate(zip(grid, self._shading(), strict=True), 1):
             marked = [

@@ -17,10 +17,8 @@ def erc_table(ercs: ERCs, title: str, most: int = 60, rounds: np.ndarray | None 
     """Columns without a mark are left out."""
     shown, names = ercs[:most], ercs.data.tableaux.abbreviations
     used = np.flatnonzero(shown.differences.any(axis=0))
-    header, marks = (
-        ["input", "winner", "loser", *(names[k] for k in used)],
-        shown.marks[:, used].tolist(),
-    )
+    header = ["input", "winner", "loser", *(names[k] for k in used)]
+    marks = shown.marks[:, used].tolist()
     rows = [[*labels, *own] for labels, own in zip(shown.labels, marks, strict=True)]
     if rounds is not None:
         header.append("dropped in round")

@@ -180,7 +180,5 @@ def comparison_page(comparison: Comparison) -> Page:
             ["smaller", "larger", "χ²", "df", "p"],
             tests,
             labels=2,
-        )
-        if tests
-        else None,
+        ),
     )

@@ -29,10 +29,8 @@ def hasse(names: Sequence[str], edges: Sequence[tuple[str, str]]) -> Figure:
         widths = np.array([_width(node) for node in layer])
         centres = np.cumsum(widths) - widths / 2 - widths.sum() / 2
         place |= {node: (x, -height * _ROW) for node, x in zip(layer, centres, strict=True)}
-    width, height = (
-        max(sum(map(_width, layer)) for layer in layers + loose) + _GAP,
-        (heights[-1] + 1) * _ROW,
-    )
+    width = max(sum(map(_width, layer)) for layer in layers + loose) + _GAP
+    height = (heights[-1] + 1) * _ROW
     with new_figure(width, height) as figure:
         axes = figure.add_axes(
             (0, 0, 1, 1), xlim=(-width / 2, width / 2), ylim=(_ROW / 2 - height, _ROW / 2)

@@ -46,10 +46,8 @@ def draw(
         from otjax.run.prediction import checked, predictions
 
         grammar = checked(grammar, data)
-        values, predicted = (
-            np.asarray(grammar.positions()),
-            predictions(grammar, data, 10_000).columns["predicted"],
-        )
+        values = np.asarray(grammar.positions())
+        predicted = predictions(grammar, data, 10_000).columns["predicted"]
         strata = [np.flatnonzero(values == level).tolist() for level in np.unique(values)[::-1]]
         weights = None if grammar.ranked else values.astype(float)
     elif grammar is not None:

@@ -15,11 +15,9 @@ _LANGUAGES, _INPUTS = 50, 10
 
 def typology_page(typology: Typology) -> Page:
     """The commonest languages, on the first inputs in which they differ."""
-    inputs, total, languages = (
-        typology.inputs,
-        sum(typology.rankings),
-        typology.outputs[:_LANGUAGES],
-    )
+    inputs = typology.inputs
+    total = sum(typology.rankings)
+    languages = typology.outputs[:_LANGUAGES]
     differing = [at for at in range(len(inputs)) if len({own[at] for own in languages}) > 1]
     shown = (differing or range(len(inputs)))[:_INPUTS]
     rows = [

@@ -102,10 +102,8 @@ def resolve(data: Data, given: Learners, known_inputs: bool) -> tuple[Data, dict
 def check_options(options: Iterable[str], learners: Sequence[Learner]) -> None:
     for option in options:
         if not any(learner.uses(option) for learner in learners):
-            names, model = (
-                list(dict.fromkeys(own.label for own in learners)),
-                getattr(learners[0], "model", None),
-            )
+            names = list(dict.fromkeys(own.label for own in learners))
+            model = getattr(learners[0], "model", None)
             raise InputError(
                 f"'{option}' is not a setting of "
                 f"{listed(names)}{f' with {model}' if model else ''}."

@@ -81,10 +81,8 @@ def _tests(grammar: Grammar, corpus: Corpus) -> list[Test]:
     """
     error = np.sqrt(CRITERION * (1 - CRITERION))
     quick = [Test(sampled, n, CRITERION - 4 * error / np.sqrt(n)) for n in _SCREENS]
-    full, suspect = (
-        Test(probabilities, TEST_SAMPLES, CRITERION),
-        Test(sampled, TEST_SAMPLES, CRITERION, True),
-    )
+    full = Test(probabilities, TEST_SAMPLES, CRITERION)
+    suspect = Test(sampled, TEST_SAMPLES, CRITERION, True)
     if grammar.ranked:
         return [*quick, full]
     if is_exact(grammar, corpus):

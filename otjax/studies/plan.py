@@ -53,11 +53,8 @@ class Group:
             _LEAST_RUNS[learner.batching],
         )
         # A run's predictions and state, in float32, of which a few copies exist at a time.
-        held = 32 * (
-            len(self.data.tableaux.forms)
-            + count * (count if learner.batching == "loop" else 1)
-            + 16
-        )
+        state = count**2 if learner.batching == "loop" else count
+        held = 32 * (len(self.data.tableaux.forms) + state + 16)
         return max(
             1, min(by_time * (1 if on_cpu() else _GPU_FACTOR), int(min(memory / held, 2**62)))
         )

@@ -80,10 +80,8 @@ def sweep(
         "groups": described,
         "versions": versions(),
     }
-    plan, shelf = (
-        json.loads(json.dumps(plan)),
-        Shelf(None if out is None else Path(out).expanduser()),
-    )
+    plan = json.loads(json.dumps(plan))
+    shelf = Shelf(None if out is None else Path(out).expanduser())
     if shelf.folder:
         plan = claim(shelf.folder, plan, list(sets.values()))
 

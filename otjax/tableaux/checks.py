@@ -10,9 +10,8 @@ def refuse_scattered(tableaux: Tableaux) -> None:
     """An input that returns with one new candidate looks like a row that was sorted away."""
     first: dict[str, int] = {}
     for input, label in enumerate(tableaux.inputs):
-        if (earlier := first.setdefault(label, input)) != input and 1 in tableaux.sizes[
-            [earlier, input]
-        ]:
+        earlier = first.setdefault(label, input)
+        if earlier != input and 1 in tableaux.sizes[[earlier, input]]:
             a, b = (
                 {tableaux.outputs[c] for c in tableaux.candidates(own)} for own in (earlier, input)
             )

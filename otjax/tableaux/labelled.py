@@ -115,9 +115,8 @@ class Tableaux:
     def candidates_of(self, inputs: np.ndarray) -> np.ndarray:
         """The candidates of several inputs, one after another."""
         sizes = self.sizes[inputs]
-        return np.repeat(self.offsets[inputs] - (np.cumsum(sizes) - sizes), sizes) + np.arange(
-            sizes.sum()
-        )
+        shifts = self.offsets[inputs] - (np.cumsum(sizes) - sizes)
+        return np.repeat(shifts, sizes) + np.arange(sizes.sum())
 
     @cached_property
     def by_form(self) -> tuple[np.ndarray, np.ndarray]:
@@ -144,11 +143,9 @@ class Tableaux:
 
     def candidate_label(self, candidate: int) -> str:
         """Its full form. A parse without one of its own gets its number in the tableau."""
-        label, starts, form = (
-            self.outputs[candidate],
-            self.by_form[1],
-            self.candidate_form[candidate],
-        )
+        label = self.outputs[candidate]
+        starts = self.by_form[1]
+        form = self.candidate_form[candidate]
         if label != self.overts[candidate] or starts[form + 1] - starts[form] == 1:
             return label
         return f"{label} #{candidate - self.offsets[self.candidate_input[candidate]] + 1}"

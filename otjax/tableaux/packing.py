@@ -24,7 +24,7 @@ def pack(data: Data, ranked: bool, conditions: bool, exact: bool) -> Corpus:
     forms = [np.flatnonzero(own) for own in counts]
     tableaux, contests, morphology = data.tableaux, data.structure, data.morphology
     table = BitTable.of(contests.relative_violations)
-    automaton = contests.automaton if ranked else None
+    automaton = contests.automaton if ranked and exact and not morphology else None
     parsed = np.unique(np.concatenate(forms)) if ranked and not morphology else np.zeros(0, int)
     settings = morphology.settings() if morphology else None
     production, parsing = _production(contests, table, ranked), _parsing(tableaux, table, parsed)
@@ -35,9 +35,7 @@ def pack(data: Data, ranked: bool, conditions: bool, exact: bool) -> Corpus:
         form_input=tableaux.form_input.astype(np.int32),
         observations=Observations.of(forms, [own[own > 0] for own in counts]),
         conditions=build_conditions(tableaux, forms, contests, settings) if conditions else None,
-        flow=build_flow(automaton, contests.ties)
-        if automaton and exact and not morphology
-        else None,
+        flow=build_flow(automaton, contests.ties) if automaton else None,
         words=_words(morphology) if morphology else None,
         a_priori=chain_lengths(tableaux, data.a_priori) if data.a_priori else None,
         language=np.zeros((), np.int32),

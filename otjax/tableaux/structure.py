@@ -66,7 +66,6 @@ class Structure:
         tableaux, alive = self.tableaux, np.ones(len(self.tableaux.outputs), bool)
         for constraint in ranking:
             counts = np.where(alive, tableaux.violations[:, constraint], np.inf)
-            alive = counts == np.repeat(
-                np.minimum.reduceat(counts, tableaux.offsets[:-1]), tableaux.sizes
-            )
+            fewest = np.minimum.reduceat(counts, tableaux.offsets[:-1])
+            alive = counts == np.repeat(fewest, tableaux.sizes)
         return alive

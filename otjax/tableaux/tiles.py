@@ -73,10 +73,8 @@ class Tiles(eqx.Module):
                 once(place + take(shifts, lane)), take(weights, lane), own, jitter
             )
             lower = least.at[lane].min(low)
-            lot, drawn = (
-                jnp.where(tied(least, lower), lot, 0),
-                jnp.where(tied(low, take(lower, lane)), drawn, 0),
-            )
+            lot = jnp.where(tied(least, lower), lot, 0)
+            drawn = jnp.where(tied(low, take(lower, lane)), drawn, 0)
             higher = lot.at[lane].max(drawn)
             winner = (
                 jnp.where(lot == higher, winner, 0)
