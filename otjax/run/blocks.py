@@ -20,6 +20,8 @@ T = TypeVar("T")
 
 # Each width is a compilation. Past 256 lanes, a step's arrays leave the CPU's cache.
 _CPU_WIDTHS = (1, 16, 64, 256)
+# A step of a block takes about as long as this many more lanes would.
+_OVERHEAD = 32
 _IN_TURN_WIDTH = 16
 # Enough runs to fill a large GPU, and the share of its memory that a block may take.
 _GPU_WIDTH, _GPU_SHARE = 2**18, 0.5
@@ -98,8 +100,8 @@ class Kernel:
         """How many of `count` runs a device takes at a time."""
         each = -(-count // jax.local_device_count())
         if on_cpu():
-            wide_enough = (width for width in _CPU_WIDTHS if width * threads() >= each)
-            return _IN_TURN_WIDTH if in_turn else next(wide_enough, _CPU_WIDTHS[-1])
+            times = {w: -(-each // (w * threads())) * (w + _OVERHEAD) for w in _CPU_WIDTHS}
+            return _IN_TURN_WIDTH if in_turn else min(times, key=times.__getitem__)
         width = min(1 << (each - 1).bit_length(), _GPU_WIDTH)
         if width > _IN_TURN_WIDTH:
             fitting = int(_GPU_SHARE * device_memory() / self.bytes_a_run(runs, *shared))
