@@ -58,6 +58,16 @@ def run(experiment: Experiment, hungarian: str | None = None) -> None:
                     in_new_process(step, source, "gla", 256, 10_000, {"parser": parser}),
                     300,
                 )
+            # EIP redraws most while errors are common, so it is also timed over a longer run.
+            theirs = sum(praat.learn_metrical(own, "eip", 1, 50_000)[1] for own in LANGUAGES)
+            ours = in_new_process(step, source, "gla", 64, 50_000, {"parser": "eip"})
+            row(
+                "EIP over 50,000 data, a datum",
+                "Praat",
+                theirs / 50_000 / len(LANGUAGES),
+                ours,
+                300,
+            )
             for learner, steps, least in [("spo-batch", 100, 100), ("spo-online", 250, 50)]:
                 row(
                     f"{learner} on metrical, a step",
@@ -103,8 +113,8 @@ def exact() -> float:
 
 def sweep() -> tuple[float, float]:
     data, grid = otjax.load("ilokano"), {"plasticity": np.geomspace(0.01, 2, 100).tolist()}
-    return warm(lambda: otjax.sweep(data, runs=2000, plasticity=0.1)), warm(
-        lambda: otjax.sweep(data, grid=grid, runs=20)
+    return warm(lambda: otjax.sweep(data, runs=1000, plasticity=0.1)), warm(
+        lambda: otjax.sweep(data, grid=grid, runs=10)
     )
 
 

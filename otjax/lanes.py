@@ -16,7 +16,7 @@ from jax.typing import ArrayLike
 T = TypeVar("T")
 Pick = Callable[..., Array]
 # Attempts that one slot makes at a time. Results do not depend on this.
-_DEPTH = 8
+_DEPTH = 2
 
 
 def once(value: T) -> T:
@@ -27,6 +27,12 @@ def once(value: T) -> T:
 def take(table: ArrayLike, index: Any) -> Array:
     """`table[index]` for indices known to be in range."""
     return jnp.asarray(table).at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
+
+
+def first_above(ascending: Array, values: Array) -> Array:
+    """For each value, the place of the first entry that exceeds it."""
+    method = "compare_all" if len(ascending) <= 256 else "scan"
+    return once(jnp.searchsorted(ascending, values, "right", method=method))
 
 
 def leading(vector: ArrayLike, lane_axes: int) -> Array:
@@ -70,16 +76,15 @@ def first_success(attempt: Callable[[Pick, Array], Array], pending: Array, tries
     slots evenly, so one that needs every try gets all the slots, and leaves none idle.
     """
     shape, count = pending.shape, math.prod(pending.shape)
-    size = max(min(2 * count, 32), count // 8)
+    size = max(min(8 * count, 32), count // 8)
     slots = jnp.arange(size, dtype=jnp.int32)
     depth = leading(jnp.arange(_DEPTH, dtype=jnp.int32), 1)
 
     def serve(loop: tuple[Array, Array]) -> tuple[Array, Array]:
         results, tried = loop
-        waiting = tried < tries
-        (queue,) = jnp.nonzero(waiting, size=size, fill_value=0)
-        turn, place = jnp.divmod(slots, jnp.minimum(waiting.sum(dtype=jnp.int32), size))
-        lanes = once(take(queue, place))
+        ranks = once(jnp.cumsum(tried < tries, dtype=jnp.int32))
+        turn, place = jnp.divmod(slots, jnp.minimum(ranks[-1], size))
+        lanes = first_above(ranks, place)
         number = once(take(tried, lanes) + turn * _DEPTH) + depth
         outcome = attempt(_picker(shape, lanes), number)
         number = jnp.where((outcome >= 0) & (number < tries), number, tries)

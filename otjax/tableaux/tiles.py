@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from otjax.lanes import once, take
+from otjax.lanes import first_above, once, take
 from otjax.streams import Stream
 
 # Candidates that are compared at a time. XLA vectorises narrower rows far worse.
@@ -63,11 +63,7 @@ class Tiles(eqx.Module):
         def some_tiles(loop: tuple) -> tuple:
             done, least, lot, winner = loop
             place = jnp.minimum(done + jnp.arange(width, dtype=jnp.int32), ends[-1] - 1)
-            lane = once(
-                jnp.searchsorted(
-                    ends, place, "right", method="compare_all" if lanes <= 256 else "scan"
-                )
-            )
+            lane = first_above(ends, place)
             own = Stream(*once([take(word, lane)[:, None] for word in words]))
             low, drawn, best = self._champions(
                 once(place + take(shifts, lane)), take(weights, lane), own, jitter
