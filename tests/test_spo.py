@@ -89,3 +89,11 @@ def test_a_probability_near_one_can_still_come_back():
     data = otjax.Data.from_ercs(["A", "B"], ["WL"])
     pairwise = otjax.learn(data, "spo-batch", runs=1, steps=50).grammar().pairwise
     assert pairwise[0, 1] == 1 and 0 < pairwise[1, 0] < 1e-20
+
+
+def test_clamps_in_several_batches_equal_the_closed_form():
+    """With 33 constraints and one that matters on each side, a clamp of those two decides."""
+    corpus = otjax.Data.from_ercs([f"C{k}" for k in range(33)], ["e" * 31 + "WL"]).pack()
+    clamped = jax.jit(likelihood.clamped)(otjax.SPO.uniform(corpus), corpus, KEY)[0]
+    assert (clamped[31, 32], clamped[32, 31]) == (1, 0)
+    assert clamped[:31, 32].mean() > clamped[32, :31].mean()

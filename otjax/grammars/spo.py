@@ -146,9 +146,14 @@ def _select(rows: list[Array], index: Array) -> Array:
 def settle(above: Array, higher: Array, lower: Array) -> Array:
     """Add `higher` ≫ `lower` and all that follows from it, unless the reverse already holds."""
     higher, lower = higher.astype(above.dtype), lower.astype(above.dtype)
-    over = _select(list(above), higher)
+    if above.shape[1] == 1:
+        over, under = _select(list(above), higher), holds(above, lower)
+    else:
+        # A chain of selects this long would no longer be vectorised.
+        rows = leading(jnp.arange(len(above), dtype=above.dtype), above.ndim - 1)
+        over, under = once((jnp.where(rows == higher, above, 0).max(axis=0), holds(above, lower)))
     gained = once(jnp.where(holds(over, lower), 0, over))
-    return above | jnp.where(holds(above, lower)[:, None], gained, 0)
+    return above | jnp.where(under[:, None], gained, 0)
 
 
 def complete(above: Array, higher: Array, lower: Array) -> Array:

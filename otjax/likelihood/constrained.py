@@ -8,6 +8,7 @@ import numpy as np
 from jax import Array, lax
 from jax.typing import ArrayLike
 
+from otjax.compiled import on_cpu
 from otjax.errors import InputError
 from otjax.grammars.lexicon import Lexicon
 from otjax.grammars.spo import SPO, complete, holds, settle
@@ -17,6 +18,7 @@ from otjax.tableaux.conditions import GROUP
 from otjax.tableaux.corpus import Corpus
 
 SMOOTHING = 1e-4
+_CACHED_BYTES = 200_000
 
 
 def marginal(
@@ -101,7 +103,7 @@ def _clamp_counts(
     free = complete(leading(start, 1), higher, lower)
     agrees = once(holds(take(free, b[:, 0]).swapaxes(0, 1), jnp.asarray(a)))
     first, second = jnp.where(agrees, b, a), jnp.where(agrees, a, b)
-    reverse = complete(settle(leading(start, 2), first, second), higher[:, None], lower[:, None])
+    reverse = _clamped_rankings(start, first, second, higher, lower)
     rankings, features = [free[:, :, None], reverse], None
     if grammar.lexicon is not None:
         drawn = grammar.lexicon.draw(random.child(0))
@@ -122,6 +124,24 @@ def _clamp_counts(
     pairs = take(counts, (..., pair, 1 - np.tri(count, dtype=np.int32)))
     contradicted = holds(leading(start, 1), jnp.arange(count, dtype=start.dtype))
     return jnp.where(contradicted, 0, pairs), counts[..., len(a) :, :]
+
+
+def _clamped_rankings(
+    start: Array, first: Array, second: Array, higher: Array, lower: Array
+) -> Array:
+    """Settle `first` ≫ `second`, shape (clamps, samples), and then the rest by the coins."""
+
+    def some(clamps: tuple[Array, Array]) -> Array:
+        return complete(settle(leading(start, 2), *clamps), higher[:, None], lower[:, None])
+
+    clamps, samples = first.shape
+    size = max(1, _CACHED_BYTES // (start.size * start.dtype.itemsize * samples))
+    if size >= clamps or not on_cpu():
+        return some((first, second))
+    # The masks are rewritten once for every pair, so they must stay in the cache.
+    rows = np.resize(np.arange(clamps), (-(-clamps // size), size))
+    masks = jnp.moveaxis(lax.map(some, (take(first, rows), take(second, rows))), 0, 2)
+    return masks.reshape(*start.shape, -1, samples)[:, :, :clamps]
 
 
 def count_wins(
