@@ -1,5 +1,6 @@
 """Opening a file of any format, told apart by content."""
 
+import gc
 from pathlib import Path
 
 from otjax.errors import InputError
@@ -18,7 +19,14 @@ Part = Sheet | PraatObject | Distribution
 
 def read_data(path: Path, frequencies: Distribution | None = None) -> Data:
     """The tableaux in a file, with its own frequencies unless others are given."""
-    return data_in(parts_of(read_bytes(path), str(path)), str(path), frequencies)
+    # A large file makes millions of rows and no cycles, so looking for cycles is wasted time.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return data_in(parts_of(read_bytes(path), str(path)), str(path), frequencies)
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def read_distribution(path: Path) -> Distribution:
