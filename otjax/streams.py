@@ -42,7 +42,7 @@ class Stream(NamedTuple):
 
     def normals(self, count: int) -> Array:
         """Standard normal numbers of shape (count, *lanes)."""
-        return normal_quantile(self.word(leading(jnp.arange(count), self.first.ndim)))
+        return normal_quantile(once(self.word(leading(jnp.arange(count), self.first.ndim))))
 
     def child(self, index: ArrayLike) -> "Stream":
         """A stream independent of this one and of its other children."""

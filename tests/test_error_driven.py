@@ -119,7 +119,11 @@ PARSES = otjax.Data.from_rows(
 
 @pytest.mark.parametrize(
     "grammar",
-    [otjax.StochasticOT(np.array([100.0, 99, 98])), otjax.MaxEnt(np.array([1.0, 0.3, 0]))],
+    [
+        otjax.StochasticOT(np.array([100.0, 99, 98])),
+        otjax.NoisyHG(np.array([2.0, 1.5, 0])),
+        otjax.MaxEnt(np.array([1.0, 0.3, 0])),
+    ],
 )
 def test_eip_samples_the_parse_given_the_overt_form(grammar):
     runs, corpus = 20_000, PARSES.pack(ranked=grammar.ranked)

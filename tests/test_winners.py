@@ -13,6 +13,7 @@ from scipy import stats
 import otjax
 from otjax.streams import stream
 from otjax.tableaux import automaton
+from otjax.tableaux.walks import ActiveWalk, SortedWalk
 
 
 @given(systems())
@@ -48,6 +49,23 @@ def test_compiled_winners_equal_brute_force(constraints, sizes, most, direct, mo
     )()
     for winner, input, own in zip(np.asarray(winners), inputs, values.T, strict=True):
         assert winner in optimal(data.tableaux, input, np.argsort(-own))
+
+
+@pytest.mark.parametrize(
+    ("constraints", "kind"),
+    [(7, SortedWalk), (9, SortedWalk), (16, SortedWalk), (17, ActiveWalk)],
+)
+def test_both_walks_rank_the_first_of_two_equal_values_higher(constraints, kind):
+    data, random = random_data(5, constraints, (60, 25), 2), np.random.default_rng(0)
+    walk = data.pack(conditions=False, exact=False).production.automaton
+    assert type(walk) is kind
+    values = random.integers(-4, 5, size=(constraints, 300)).astype(np.float32)
+    inputs = random.integers(2, size=300, dtype=np.int32)
+    winners = jax.jit(lambda own: walk(own, inputs))(values)
+    assert winners.tolist() == [
+        optimal(data.tableaux, input, np.argsort(-own, kind="stable"))[0]
+        for input, own in zip(inputs, values.T, strict=True)
+    ]
 
 
 def test_weighted_winners_equal_brute_force():

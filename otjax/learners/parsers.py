@@ -9,7 +9,8 @@ import jax.numpy as jnp
 from jax import Array
 
 from otjax.grammars import MaxEnt, ValuedGrammar
-from otjax.lanes import Pick, first_success, once
+from otjax.lanes import once
+from otjax.queues import Pick, first_success
 from otjax.streams import Stream
 from otjax.tableaux.corpus import Corpus
 

@@ -10,7 +10,7 @@ from otjax.streams import Key, stream
 from otjax.tableaux.corpus import Corpus
 
 # Evaluations made at a time: enough to fill the vector units, few enough to stay in cache.
-_LANES = 1024
+_LANES = 512
 
 
 def sampled(

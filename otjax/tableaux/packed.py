@@ -8,42 +8,14 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from otjax.lanes import Pick, leading, once, pooled_while, take
+from otjax.lanes import leading, once, take
+from otjax.queues import Pick, pooled_while
 from otjax.streams import Stream
-from otjax.tableaux.automaton import Automaton
 from otjax.tableaux.bits import BitTable
 from otjax.tableaux.tiles import TILE, Tiles
+from otjax.tableaux.walks import Walk
 
 Survivors = Callable[[BitTable, Array, Array, Stream], Array]
-
-
-class PackedAutomaton(eqx.Module):
-    roots: np.ndarray
-    active: BitTable
-    successor: np.ndarray
-    winner: np.ndarray
-    depth: int = eqx.field(static=True)
-
-    @classmethod
-    def of(cls, automaton: Automaton, roots: np.ndarray) -> "PackedAutomaton":
-        return cls(
-            roots.astype(np.int32),
-            BitTable.of(automaton.active),
-            automaton.successor.astype(np.int32).ravel(),
-            automaton.winner.astype(np.int32),
-            automaton.depth,
-        )
-
-    def walk(self, ranking: Array, index: Array) -> Array:
-        """The winner in set `index` when constraints with larger `ranking` values dominate."""
-
-        def follow(_: Array, state: Array) -> Array:
-            top = jnp.argmax(jnp.where(self.active[state] > 0, ranking, -jnp.inf), axis=0)
-            return take(self.successor, once(state * self.active.columns + top.astype(jnp.int32)))
-
-        lanes = jnp.broadcast_shapes(ranking.shape[1:], jnp.shape(index))
-        root = jnp.broadcast_to(take(self.roots, index), lanes)
-        return take(self.winner, lax.fori_loop(0, self.depth, follow, root))
 
 
 class Groups(eqx.Module):
@@ -74,7 +46,7 @@ class Contest(eqx.Module):
 
     violations: BitTable
     sets: Groups
-    automaton: PackedAutomaton | None
+    automaton: Walk | None
     ties: Groups | None
     tiles: Tiles | None = None
 
@@ -82,7 +54,7 @@ class Contest(eqx.Module):
         """The OT winner of set `index`, ties broken uniformly."""
         if self.automaton is None:
             return self.search(_optimal_in_tile, ranking, index, random)
-        winner = self.automaton.walk(ranking, index)
+        winner = self.automaton(ranking, index)
         if self.ties is None:
             return winner
         place = (random.uniform(0) * take(self.ties.size, winner)).astype(jnp.int32)

@@ -12,10 +12,11 @@ from otjax.tableaux.data import Data
 from otjax.tableaux.flow import build_flow
 from otjax.tableaux.labelled import Tableaux
 from otjax.tableaux.morphology import Morphology
-from otjax.tableaux.packed import Contest, Groups, PackedAutomaton
+from otjax.tableaux.packed import Contest, Groups
 from otjax.tableaux.rankings import chain_lengths
 from otjax.tableaux.structure import Structure
 from otjax.tableaux.tiles import Tiles
+from otjax.tableaux.walks import fastest_walk
 
 
 def pack(data: Data, ranked: bool, conditions: bool, exact: bool) -> Corpus:
@@ -48,7 +49,7 @@ def _production(contests: Structure, table: BitTable, ranked: bool) -> Contest:
     if not ranked or contests.automaton is None:
         return Contest(table, sets, None, None)
     tied = (contests.ties != np.arange(len(contests.ties))) & contests.possible_winners
-    automaton = PackedAutomaton.of(contests.automaton, contests.automaton.roots)
+    automaton = fastest_walk(contests.automaton, contests.automaton.roots)
     return Contest(table, sets, automaton, Groups.of(contests.ties) if tied.any() else None)
 
 
@@ -63,7 +64,7 @@ def _parsing(tableaux: Tableaux, table: BitTable, forms: np.ndarray) -> Contest:
         if automaton := build_automaton(tableaux.violations, parses):
             roots = np.zeros(len(tableaux.forms), int)
             roots[forms] = automaton.roots
-            packed = PackedAutomaton.of(automaton, roots)
+            packed = fastest_walk(automaton, roots)
     return Contest(table, Groups.of(tableaux.candidate_form), packed, None)
 
 
