@@ -10,6 +10,7 @@ from oracles import form_probabilities, random_data, spo_distribution
 
 import otjax
 from otjax import likelihood
+from otjax.grammars import Lexicon
 
 KEY, SAMPLES = jax.random.key(0), 40_000
 
@@ -60,6 +61,30 @@ def test_likelihoods_work_under_vmap_and_for_one_datum():
     batched = jax.jit(jax.vmap(lambda g: likelihood.clamped(g, corpus, KEY)))(both)
     single = jax.jit(lambda g: likelihood.clamped(g, corpus, KEY, datum=2))(otjax.SPO(CASES[2]))
     np.testing.assert_array_equal(batched[1, 2], single)
+
+
+def test_sets_of_samples_have_the_same_means_and_independent_errors():
+    """Paka has 15 pairs and 16 features, so with three sets the last row is partly padding."""
+    corpus = otjax.load("paka:6").words.pack()
+    features = np.linspace(0.2, 0.8, 16, dtype=np.float32)
+    lexicon = Lexicon(np.column_stack([features, 1 - features]))
+    grammar, keys = otjax.SPO(parameters(6, False), lexicon), jax.random.split(KEY, 400)
+
+    def estimates(sets):
+        each = jax.jit(
+            lambda: jax.lax.map(
+                lambda key: likelihood.posteriors(grammar, corpus, key, 200, 0, sets), keys
+            )
+        )()
+        pairs = each.pairwise[:, *np.triu_indices(6, 1)]
+        return np.column_stack([pairs, each.lexicon.probabilities[..., 0]])
+
+    one, three = estimates(1), estimates(3)
+    error = np.sqrt((one.var(axis=0) + three.var(axis=0)) / len(keys))
+    assert (np.abs(one.mean(axis=0) - three.mean(axis=0)) <= 4 * error + 1e-6).all()
+    apart = np.subtract.outer(*[np.arange(15)] * 2) % 3 != 0
+    shared, dealt = (np.abs(np.corrcoef(own[:, :15].T))[apart].max() for own in (one, three))
+    assert dealt < 4 / np.sqrt(len(keys)) < shared
 
 
 def test_sampled_rankings_are_total_beyond_one_word_of_constraints():

@@ -23,6 +23,8 @@ MAX_CONSTRAINTS = 100
 MAX_SAMPLES = 100_000
 # Keeps a vanishing probability from underflowing to 0, which would make it categorical.
 _FLOOR = 1e-30
+# Independent sets of samples in a batch step. More than this cost time, and gain nothing.
+_SETS = 11
 
 
 class RewardLearner(Learner):
@@ -96,7 +98,9 @@ class BatchSPO(RewardLearner):
     check_every = 5
 
     def step(self, state: SPO, corpus: Corpus, key: Array, clock: Clock) -> tuple[SPO, Counts]:
-        each, weights = posteriors(state, corpus, key, self.samples), corpus.weights
+        # With one set, a lucky sample pulls every pair its way, and more runs settle wrongly.
+        sets = min(corpus.n_constraints - 1, _SETS)
+        each, weights = posteriors(state, corpus, key, self.samples, sets=sets), corpus.weights
         target = SPO((weights[:, None, None] * each.pairwise).sum(axis=0))
         if corpus.words is not None and each.lexicon is not None and state.lexicon is not None:
             words = corpus.input(corpus.form(jnp.arange(len(weights))))

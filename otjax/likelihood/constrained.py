@@ -72,13 +72,19 @@ def posterior(
 
 
 def posteriors(
-    grammar: SPO, corpus: Corpus, key: Key, samples: int = 50, datum: ArrayLike | None = None
+    grammar: SPO,
+    corpus: Corpus,
+    key: Key,
+    samples: int = 50,
+    datum: ArrayLike | None = None,
+    sets: int = 1,
 ) -> SPO:
     """The posterior of every parameter, those of a lexicon included, in the grammar's own shape.
 
-    Unless a datum is given, each array has a leading axis of data.
+    Unless a datum is given, each array has a leading axis of data. The parameters are dealt among
+    `sets` independent sets of samples, and only those of one set have correlated errors.
     """
-    pairs, features = _clamp_counts(grammar, corpus, key, samples, datum)
+    pairs, features = _clamp_counts(grammar, corpus, key, samples, datum, sets)
     joint = (pairs + SMOOTHING) * grammar.pairwise
     evidence = joint + joint.swapaxes(-1, -2)
     pairwise = joint / jnp.where(evidence > 0, evidence, 1)
@@ -89,41 +95,49 @@ def posteriors(
 
 
 def _clamp_counts(
-    grammar: SPO, corpus: Corpus, key: Key, samples: int, datum: ArrayLike | None
+    grammar: SPO, corpus: Corpus, key: Key, samples: int, datum: ArrayLike | None, sets: int = 1
 ) -> tuple[Array, Array]:
     """Matches under each clamp: of pairs, shape (..., A, B), and of features, (..., feature, 2).
 
-    All clamps share a sample's coins. Clamping a parameter the way that the free sample has it
-    then changes nothing, so only the reverse of each needs an evaluation of its own.
+    The two clamps of a parameter share a sample's coins. Clamping it the way that the free sample
+    has it then changes nothing, so only the reverse needs an evaluation of its own.
     """
-    count, random = corpus.n_constraints, stream(key).child(jnp.arange(samples))
-    a, b = (index.astype(np.int32)[:, None] for index in np.triu_indices(count, 1))
-    start = grammar.categorical()
+
+    def dealt(parameters: np.ndarray) -> Array:
+        """The parameter that each row and sample clamps: p is in row p // sets, set p % sets."""
+        rows = np.resize(parameters.astype(np.int32), (-(-len(parameters) // sets), sets))
+        return jnp.repeat(rows, samples, axis=1)
+
+    count, random = corpus.n_constraints, stream(key).child(jnp.arange(sets * samples))
+    pairs, start = np.triu_indices(count, 1), grammar.categorical()
+    a, b = map(dealt, pairs)
     higher, lower = grammar.coins(random)
     free = complete(leading(start, 1), higher, lower)
-    agrees = once(holds(take(free, b[:, 0]).swapaxes(0, 1), jnp.asarray(a)))
+    agrees = once(holds(jnp.take_along_axis(free, b[:, None], axis=0).swapaxes(0, 1), a))
     first, second = jnp.where(agrees, b, a), jnp.where(agrees, a, b)
     reverse = _clamped_rankings(start, first, second, higher, lower)
     rankings, features = [free[:, :, None], reverse], None
+    each_feature = np.arange(corpus.words.n_features if corpus.words else 0)
     if grammar.lexicon is not None:
         drawn = grammar.lexicon.draw(random.child(0))
-        flips = np.eye(len(drawn), 1 + len(a) + len(drawn), 1 + len(a), dtype=bool)
-        features = drawn[:, None] ^ flips[:, :, None]
-        rankings.append(jnp.repeat(free[:, :, None], len(drawn), axis=2))
-        agrees = jnp.concatenate([agrees, drawn])
+        flipped = dealt(np.arange(len(drawn)))
+        flips = jnp.pad(flipped, [(1 + len(a), 0), (0, 0)], constant_values=-1)
+        features = drawn[:, None] ^ (flips == leading(jnp.arange(len(drawn)), 2))
+        rankings.append(jnp.repeat(free[:, :, None], len(flipped), axis=2))
+        agrees = jnp.concatenate([agrees, jnp.take_along_axis(drawn, flipped, axis=0)])
 
     def by_clamp(wins: Array) -> Array:
         as_drawn, reversed_ = wins[:, :1], wins[:, 1:]
         off, on = jnp.where(agrees, reversed_, as_drawn), jnp.where(agrees, as_drawn, reversed_)
-        return jnp.stack([total(off), total(on)], axis=-1)
+        return jnp.stack([total(own.reshape(len(own), -1, samples)) for own in (off, on)], axis=-1)
 
     masks = Evaluations(once(jnp.concatenate(rankings, axis=2)), features).masks
     counts = count_wins(corpus, masks, by_clamp, datum)
     pair = np.zeros((count, count), np.int32)
-    pair[a, b] = pair[b, a] = np.arange(len(a))[:, None]
-    pairs = take(counts, (..., pair, 1 - np.tri(count, dtype=np.int32)))
+    pair[pairs] = pair[pairs[::-1]] = np.arange(len(pairs[0]))
+    of_pairs = take(counts, (..., pair, 1 - np.tri(count, dtype=np.int32)))
     contradicted = holds(leading(start, 1), jnp.arange(count, dtype=start.dtype))
-    return jnp.where(contradicted, 0, pairs), counts[..., len(a) :, :]
+    return jnp.where(contradicted, 0, of_pairs), counts[..., len(a) * sets + each_feature, :]
 
 
 def _clamped_rankings(
