@@ -114,6 +114,14 @@ def test_a_study_that_is_killed_and_resumed_equals_an_uninterrupted_one(referenc
         otjax.sweep(**arguments(), seed=1, out=folder)
 
 
+def test_resuming_under_another_version_says_so(tmp_path, monkeypatch):
+    otjax.sweep("pater2008", runs=2, steps=5, out=tmp_path)
+    parts(tmp_path).pop().unlink()
+    monkeypatch.setattr("otjax.run.records.__version__", "99")
+    with pytest.warns(otjax.DataWarning, match=r"begun with otjax [\d.]+, now 99"):
+        otjax.sweep("pater2008", runs=2, steps=5, out=tmp_path)
+
+
 def test_a_full_disk_loses_no_finished_run(reference, tmp_path, monkeypatch):
     room, fsync = iter(range(3)), os.fsync
 

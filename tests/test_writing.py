@@ -164,3 +164,11 @@ def test_a_grammar_with_other_noise_keeps_its_probabilities(tmp_path):
     with pytest.warns(otjax.DataWarning, match="rescaled"):
         otjax.save(data, tmp_path / "a.OTGrammar", grammar=grammar)
     assert otjax.load_grammar(tmp_path / "a.OTGrammar", data).values.tolist() == [102, 98]
+
+
+def test_a_priori_rankings_from_an_earlier_save_are_kept_and_pointed_out(tmp_path):
+    data = otjax.Data.from_ercs(["A", "B"], ["WL"])
+    _, beside = otjax.save(data.with_a_priori("A >> B"), tmp_path / "x.txt")
+    with pytest.warns(otjax.DataWarning, match="x_apriori.txt is from before"):
+        otjax.save(data, tmp_path / "x.txt", force=True)
+    assert beside.exists()

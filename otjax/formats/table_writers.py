@@ -31,8 +31,12 @@ def otsoft(data: Data, path: Path) -> dict[Path, str]:
             [name, *("1" * ((a, b) in pairs) for b in range(len(names)))]
             for a, name in enumerate(names)
         ]
-        files[path.with_name(f"{path.stem}_apriori.txt")] = delimited([["", *names], *rows], "\t")
+        files[a_priori_file(path)] = delimited([["", *names], *rows], "\t")
     return files
+
+
+def a_priori_file(path: Path) -> Path:
+    return path.with_name(f"{path.stem}_apriori.txt")
 
 
 def maxent_ot(data: Data, path: Path) -> dict[Path, str]:

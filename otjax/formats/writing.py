@@ -78,6 +78,12 @@ def save(
     except InputError as error:
         raise InputError(f"Cannot write {data.name} as {kind}: {error}") from None
     write_files(contents, force)
+    if (
+        kind == "otsoft"
+        and not data.a_priori
+        and (old := table_writers.a_priori_file(path)).exists()
+    ):
+        warn(f"{old} is from before, and was left as it is. {data.name} has no a priori rankings.")
     if kind != "praat" and (unwritten := _settings(data.protocol)):
         warn(
             f"The {kind} format has no place for {listed(unwritten)}. Only the tableaux and "

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from otjax.datasets import load
-from otjax.errors import InputError, checked_seed
+from otjax.errors import InputError, checked_seed, warn
 from otjax.run import runner
 from otjax.run.progress import progress_bar
 from otjax.run.records import versions
@@ -100,6 +100,16 @@ def sweep(
             min(share, group.part_size(memory)),
         )
     ]
+    changed = [
+        f"{name} {then}, now {now}"
+        for name, now in versions().items()
+        if (then := plan["versions"].get(name, now)) != now
+    ]
+    if parts and changed:
+        warn(
+            f"The study in {shelf.folder} was begun with {'; '.join(changed)}. Its runs are valid, "
+            "but a fresh study with the same seed may not repeat them."
+        )
     work = {part: (part.stop - part.start) * groups[part.group].cells[0].steps for part in parts}
     with progress_bar("study", sum(work.values()), progress) as tick:
         if client is None:
