@@ -61,7 +61,11 @@ def standard_errors(predicted: np.ndarray, exact: Any, samples: int) -> np.ndarr
 
 def least_probability(data: Data, language: np.ndarray, predictions: np.ndarray) -> np.ndarray:
     """For each run, the probability of the observed form that its grammar likes least."""
-    return np.where((data.frequencies > 0)[language], predictions, np.inf).min(axis=1)
+    return _of_observed(data, language, predictions).min(axis=1)
+
+
+def _of_observed(data: Data, language: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+    return np.where((data.frequencies > 0)[language], predictions, np.inf)
 
 
 class Test(NamedTuple):
@@ -121,16 +125,17 @@ class Tester:
     def learned(self, grammars: Block, numbers: np.ndarray) -> np.ndarray:
         """Marks the runs that meet the criterion, by the test that their results will report."""
         rows = np.flatnonzero(~self.data.varies[grammars.language])
+        if not len(rows):
+            return np.zeros(len(numbers), bool)
         corpus = self.corpus(grammars.state)
-        observed = self.data.frequencies > 0
-        first = observed.argmax(axis=1)[grammars.language]
+        first = (self.data.frequencies > 0).argmax(axis=1)[grammars.language]
         suspects = np.array(list(map(self._suspects.get, numbers.tolist(), first)), np.int32)
         for how, samples, bar, suspect_only in _tests(grammars.state, corpus):
             if not len(rows):
                 break
             block = grammars._replace(settings={"suspect": suspects}) if suspect_only else grammars
             predictions = estimate.over(block, rows, True, how, corpus, samples)
-            own = np.where(observed[grammars.language[rows]], predictions, np.inf)
+            own = _of_observed(self.data, grammars.language[rows], predictions)
             suspects[rows], passed = own.argmin(axis=1), own.min(axis=1) > bar
             rows, predictions = rows[passed], predictions[passed]
         self._suspects.update(zip(numbers.tolist(), suspects.tolist(), strict=True))
