@@ -5,7 +5,7 @@ import pandas as pd
 
 import otjax
 from experiments.common import Experiment, command
-from experiments.success import failure_map, success_figure, success_table
+from experiments.success import failure_map, right_without_noise, success_figure, success_table
 from otjax.learners import CEDRA, EDCD, GLA, MINGLA, BatchSPO, ErrorDriven, OnlineSPO
 
 RULES = {"gla": GLA, "mingla": MINGLA, "edcd": EDCD, "cedra": CEDRA}
@@ -35,8 +35,16 @@ def run(experiment: Experiment) -> None:
         for model in experiment.size(["noisy-hg", "maxent"], []):
             learners[f"{parser} {model}"] = ErrorDriven(model=model, parser=parser)
     main = study("runs", data, learners, 10)
-    table = success_table(main)
-    experiment.table("success", table.assign(abstract=table["learner"].map(ABSTRACT)))
+    table, results = success_table(main), main.result()
+    noiseless = {
+        name: right_without_noise(data, own.language, own.values, own.grammar().ranked).mean()
+        for name, own in results.items()
+        if not name.startswith("spo")
+    }
+    table = table.assign(
+        abstract=table["learner"].map(ABSTRACT), without_noise=table["learner"].map(noiseless)
+    )
+    experiment.table("success", table)
     experiment.figure("success", success_figure(table))
     experiment.figure("failures", failure_map(main))
     by_language = main.to_frame("languages")
@@ -61,7 +69,7 @@ def run(experiment: Experiment) -> None:
         experiment.size(variants, {"spo-online, rate 0.5": OnlineSPO(rate=0.5)}),
         3,
     )
-    runs = {**{name: main.result()[name] for name in ABSTRACT}, **varied.result()}
+    runs = {**{name: results[name] for name in ABSTRACT}, **varied.result()}
     experiment.table(
         "protocols", pd.DataFrame([protocol_row(name, own) for name, own in runs.items()])
     )

@@ -7,6 +7,7 @@ from scipy.stats import poisson_binom
 import otjax
 from experiments import praat
 from experiments.common import Experiment, command
+from experiments.success import right_without_noise
 
 
 def run(experiment: Experiment) -> None:
@@ -14,7 +15,9 @@ def run(experiment: Experiment) -> None:
     data, rows = otjax.load(experiment.size("metrical", "metrical:1,52")), []
     for parser in experiment.size(["rip", "rrip", "eip"], ["rip"]):
         runs = otjax.learn(data, parser=parser, runs=4, steps=experiment.size(500_000, 100))["gla"]
-        rows.append((parser, len(runs), right(data, runs.language, runs.values).mean()))
+        rows.append(
+            (parser, len(runs), right_without_noise(data, runs.language, runs.values).mean())
+        )
     experiment.table("noiseless", pd.DataFrame(rows, columns=["parser", "runs", "all words right"]))
 
     sample = data.select(
@@ -22,11 +25,13 @@ def run(experiment: Experiment) -> None:
     )
     steps, repeats = experiment.size((50_000, 200), (100, 4))
     ours = otjax.learn(sample, runs=repeats, steps=steps)["gla"]
-    rates = right(sample, ours.language, ours.values).reshape(-1, repeats).mean(axis=1)
+    rates = (
+        right_without_noise(sample, ours.language, ours.values).reshape(-1, repeats).mean(axis=1)
+    )
     values = np.concatenate(
         [praat.learn_metrical(language, "rip", 1, steps)[0] for language in sample.languages]
     )
-    theirs = right(sample, np.arange(len(values)), values)
+    theirs = right_without_noise(sample, np.arange(len(values)), values)
     experiment.table(
         "praat_languages",
         pd.DataFrame({"language": sample.languages, "otjax": rates, "praat": theirs}),
@@ -40,14 +45,6 @@ def run(experiment: Experiment) -> None:
         "97.5%": high,
     }
     experiment.table("praat", pd.DataFrame([summary]))
-
-
-def right(data: otjax.Data, language: np.ndarray, values: np.ndarray) -> np.ndarray:
-    rankings = {
-        str(at): [data.constraints[k] for k in np.argsort(-own)] for at, own in enumerate(values)
-    }
-    produced = otjax.Data.from_rankings(data.tableaux, rankings).frequencies
-    return (produced == data.frequencies[language]).all(axis=1)
 
 
 if __name__ == "__main__":

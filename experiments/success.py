@@ -18,6 +18,24 @@ def success_table(study: otjax.Study) -> pd.DataFrame:
     return study.to_frame()[columns].join(spent, on="learner")
 
 
+def right_without_noise(
+    data: otjax.Data, language: np.ndarray, values: np.ndarray, ranked: bool = True
+) -> np.ndarray:
+    """The older criterion: whether a run's bare ranking or weights get every word right."""
+    tableaux, observed = data.tableaux, data.frequencies[language] > 0
+    if ranked:
+        rankings = {
+            str(at): [data.constraints[k] for k in np.argsort(-own)]
+            for at, own in enumerate(values)
+        }
+        produced = otjax.Data.from_rankings(tableaux, rankings).frequencies > 0
+        return (produced == observed).all(axis=1)
+    penalties = values @ tableaux.violations.T
+    least = np.minimum.reduceat(penalties, tableaux.offsets[:-1], axis=1)
+    wins = penalties == least[:, tableaux.candidate_input]
+    return (wins <= observed[:, tableaux.candidate_form]).all(axis=1)
+
+
 def success_figure(table: pd.DataFrame) -> Figure:
     figure = Figure(figsize=(9, 1.2 + 0.26 * len(table)), layout="constrained")
     rate, data = figure.subplots(1, 2, sharey=True)
