@@ -74,7 +74,7 @@ def first_success(attempt: Attempt, pending: Array, tries: int) -> Array:
     def together(loop: tuple[Array, Array]) -> tuple[Array, Array]:
         results, tried = loop
         lanes, turn = _dealt(tried < shared, slots)
-        number = once(take(tried, lanes) + turn * _DEPTH) + leading(jnp.arange(_DEPTH), 1)
+        number = once(take(tried, lanes) + turn * _DEPTH) + leading(slots[:_DEPTH], 1)
         own, outcome = earliest(lanes, number, 0)
         first = take(jnp.full(count, tries, jnp.int32).at[lanes].min(own), lanes)
         results = results.at[lanes].max(jnp.where(own == first, outcome, -1))
@@ -84,7 +84,7 @@ def first_success(attempt: Attempt, pending: Array, tries: int) -> Array:
         results, tried = loop
         lane = once(jnp.argmax(tried < tries))
         done = take(tried, lane)
-        outcome = earliest(lane[None], done + jnp.arange(_BURST)[None], 1)[1][0]
+        outcome = earliest(lane[None], done + jnp.arange(_BURST, dtype=jnp.int32)[None], 1)[1][0]
         done = jnp.where(outcome >= 0, tries, done + _BURST)
         return results.at[lane].set(outcome), tried.at[lane].set(done)
 

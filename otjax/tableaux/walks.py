@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from otjax.lanes import once, take
+from otjax.lanes import leading, once, take
 from otjax.tableaux.automaton import Automaton
 from otjax.tableaux.bits import BitTable
 
@@ -42,8 +42,11 @@ class ActiveWalk(Walk):
 
     def leaf(self, ranking: Array, state: Array) -> Array:
         def follow(_: Array, state: Array) -> Array:
-            top = jnp.argmax(jnp.where(self.active[state] > 0, ranking, -jnp.inf), axis=0)
-            return take(self.successor, once(state * self.active.columns + top.astype(jnp.int32)))
+            # XLA's argmax leaves the vector units idle beyond about 15 constraints.
+            own = once(jnp.where(self.active[state] > 0, ranking, -jnp.inf))
+            rows = leading(jnp.arange(len(own), dtype=jnp.int32), own.ndim - 1)
+            top = jnp.where(own == once(own.max(axis=0)), rows, len(own) - 1).min(axis=0)
+            return take(self.successor, once(state * self.active.columns + top))
 
         return lax.fori_loop(0, self.depth, follow, state)
 
