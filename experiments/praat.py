@@ -9,6 +9,12 @@ import numpy as np
 import otjax
 
 LEARN_HIDDEN = {"rip": "", "rrip": " (rrip)", "eip": " (eip)"}
+# Each model's decision strategy, noise and starting value, to match otjax's defaults.
+_MODELS = {
+    "stochastic-ot": ("OptimalityTheory", 2, 100),
+    "noisy-hg": ("HarmonicGrammar", 2, 10),
+    "maxent": ("MaximumEntropy", 0, 0),
+}
 METRICS_GRAMMAR = (
     'Create metrics grammar: "Equal", "FtNonfinal", "no", "no", "no", "Nonfinal", "yes", "no", "no"'
 )
@@ -49,14 +55,16 @@ def learn(data: otjax.Data, runs: int, steps: int, plasticity: float) -> tuple[n
     return _runs(command, runs, len(data.constraints), "", data)
 
 
-def learn_metrical(language: str, parser: str, runs: int, steps: int) -> tuple[np.ndarray, float]:
+def learn_metrical(
+    language: str, parser: str, runs: int, steps: int, model: str = "stochastic-ot"
+) -> tuple[np.ndarray, float]:
     """Likewise on Praat's own metrical grammar, with plasticity 0.1."""
-    data = otjax.load(f"metrical:{language}")
+    data, (strategy, noise, initial) = otjax.load(f"metrical:{language}"), _MODELS[model]
     forms = [data.tableaux.form_overts[form] for form in data.observed_forms()]
     rows = "\n".join(f'Set row label (index): {at}, "[{form}]"' for at, form in enumerate(forms, 1))
     opening = (
-        f'grammar = {METRICS_GRAMMAR}\nCreate TableOfReal: "forms", {len(forms)}, 1\n{rows}\n'
-        'Formula: "1"\n'
+        f'grammar = {METRICS_GRAMMAR}\nSet decision strategy: "{strategy}"\n'
+        f'Create TableOfReal: "forms", {len(forms)}, 1\n{rows}\nFormula: "1"\n'
     )
     # A Distributions file is a TableOfReal under another name.
     opening += (
@@ -64,19 +72,24 @@ def learn_metrical(language: str, parser: str, runs: int, steps: int) -> tuple[n
         '("forms.txt"), "TableOfReal", "Distributions", 1)\nforms = Read from file: "forms.txt"'
     )
     command = (
-        f'Learn from partial outputs{LEARN_HIDDEN[parser]}: 1, 2, "Symmetric all", 0.1, {steps}, '
-        '1, 1, 0, "yes", 1, 0'
+        f'Learn from partial outputs{LEARN_HIDDEN[parser]}: 1, {noise}, "Symmetric all", 0.1, '
+        f'{steps}, 1, 1, 0, "yes", 1, 0'
     )
-    return _runs(command, runs, len(data.constraints), opening, None)
+    return _runs(command, runs, len(data.constraints), opening, None, initial)
 
 
 def _runs(
-    command: str, runs: int, constraints: int, opening: str, data: otjax.Data | None
+    command: str,
+    runs: int,
+    constraints: int,
+    opening: str,
+    data: otjax.Data | None,
+    initial: int = 100,
 ) -> tuple[np.ndarray, float]:
     script = f"""{opening}
     for run to {runs}
         selectObject: grammar
-        Reset all rankings: 100
+        Reset all rankings: {initial}
         plusObject: forms
         stopwatch
         {command}

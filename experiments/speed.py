@@ -68,6 +68,10 @@ def run(experiment: Experiment, hungarian: str | None = None) -> None:
                 ours,
                 300,
             )
+            for model in ("noisy-hg", "maxent"):
+                times = [praat.learn_metrical(own, "rip", 1, 5000, model)[1] for own in LANGUAGES]
+                ours = in_new_process(step, source, "gla", 64, 5000, {"model": model})
+                row(f"RIP with {model}, a datum", "Praat", np.mean(times) / 5000, ours, None)
             for learner, steps, least in [("spo-batch", 100, 100), ("spo-online", 250, 50)]:
                 row(
                     f"{learner} on metrical, a step",
