@@ -32,12 +32,12 @@ def run(experiment: Experiment) -> None:
     for parser in experiment.size(["rip", "rrip", "eip"], ["rip"]):
         for name in experiment.size(list(RULES), ["gla"]):
             learners[f"{parser} {name}"] = ErrorDriven(RULES[name], parser=parser)
-        for model in experiment.size(["noisy-hg", "maxent"], []):
+        for model in experiment.size(["noisy-hg", "maxent"], ["maxent"]):
             learners[f"{parser} {model}"] = ErrorDriven(model=model, parser=parser)
     main = study("runs", data, learners, 10)
     table, results = success_table(main), main.result()
     noiseless = {
-        name: right_without_noise(data, own.language, own.values, own.grammar().ranked).mean()
+        name: right_without_noise(data, own.language, own.values, own.grammar_at(0).ranked).mean()
         for name, own in results.items()
         if not name.startswith("spo")
     }

@@ -21,13 +21,14 @@ def success_table(study: otjax.Study) -> pd.DataFrame:
 def right_without_noise(
     data: otjax.Data, language: np.ndarray, values: np.ndarray, ranked: bool = True
 ) -> np.ndarray:
-    """The older criterion: whether a run's bare ranking or weights get every word right."""
+    """The older criterion: whether a run's bare ranking or weights get every word right.
+
+    Constraints with equal values are ranked at random.
+    """
     tableaux, observed = data.tableaux, data.frequencies[language] > 0
     if ranked:
-        rankings = {
-            str(at): [data.constraints[k] for k in np.argsort(-own)]
-            for at, own in enumerate(values)
-        }
+        orders = np.lexsort([np.random.default_rng(0).random(values.shape), -values])
+        rankings = {str(at): [data.constraints[k] for k in own] for at, own in enumerate(orders)}
         produced = otjax.Data.from_rankings(tableaux, rankings).frequencies > 0
         return (produced == observed).all(axis=1)
     penalties = values @ tableaux.violations.T

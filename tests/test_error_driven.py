@@ -140,6 +140,17 @@ def test_eip_samples_the_parse_given_the_overt_form(grammar):
     )  # Four standard errors.
 
 
+def test_eip_needs_a_whole_number_of_tries():
+    assert type(learners.EIP(1e4).tries) is int
+    with pytest.raises(otjax.InputError, match="tries must be"):
+        learners.EIP(0)
+
+
+def test_a_rule_that_divides_by_zero_is_pointed_out(ilokano):
+    with pytest.warns(otjax.DataWarning, match="undefined values in 2 runs"):
+        otjax.learn(ilokano, otjax.ErrorDriven(lambda d, noisy: d / 0), runs=2, steps=50)
+
+
 def test_eip_counts_the_data_that_it_skips():
     with pytest.warns(otjax.DataWarning, match="x → c"):
         runs = otjax.learn(PARSES.with_frequencies([0, 0, 1]), parser="eip", runs=1, steps=7)["gla"]
@@ -179,6 +190,8 @@ def test_initial_values_plasticities_and_a_priori_rankings_hold():
         ({"learner": "edcd", "model": "maxent"}, "has weights"),
         ({"learner": "glaa"}, "Did you mean 'gla'"),
         ({"parser": "x"}, "Unknown parser"),
+        ({"parser": "rip,x"}, "Unknown parser 'x'"),
+        ({"parser": learners.EIP}, "not its class"),
         ({"plasticity": -1}, "plasticity must lie"),
         ({"samples": 5}, "not a setting of gla"),
         ({"runs": 10**9}, "runs must be"),

@@ -2,10 +2,13 @@
 
 import importlib
 
+import numpy as np
 import pandas as pd
 import pytest
 
+import otjax
 from experiments.common import Experiment
+from experiments.success import right_without_noise
 
 PRAAT = pytest.mark.needs("praat")
 
@@ -29,3 +32,16 @@ def test_quick_mode(name, table, column, tmp_path):
     importlib.import_module(f"experiments.{name}").run(Experiment(tmp_path, quick=True))
     numbers = pd.read_csv(tmp_path / f"{table}.csv")[column]
     assert len(numbers) and numbers.notna().all()
+
+
+def test_the_noiseless_criterion_tells_rankings_from_weights():
+    rows = [("x", "a", 1, [0, 2]), ("x", "b", 0, [1, 0])]
+    data, values = (
+        otjax.Data.from_rows(["A", "B"], rows),
+        np.array([[3, 1], [3, 2], [2, 1], [1, 3]]),
+    )
+    ranked, weighted = (
+        right_without_noise(data, np.zeros(4, int), values, r) for r in (True, False)
+    )
+    assert ranked.tolist() == [True, True, True, False]
+    assert weighted.tolist() == [True, False, False, False]

@@ -59,6 +59,29 @@ def test_a_user_adds_a_metrical_constraint():
     }
 
 
+def test_stressed_words_make_a_language(metrical):
+    own, one = metrical.tableaux, metrical.select(52)
+    forms = [own.form_overts[form] for form in one.observed_forms()]
+    assert stress.from_overt_forms(forms).fingerprint() == one.fingerprint()
+    mixed = stress.from_overt_forms({"L1 H": 2, "[L1H]": 1, "L H1": 0.5})
+    seen = {mixed.tableaux.form_overts[f]: mixed.frequencies[0, f] for f in mixed.observed_forms()}
+    assert seen == {"L1 H": 3, "L H1": 0.5} and mixed.tableaux.inputs == ("L H",)
+
+
+@pytest.mark.parametrize("form", ["L L", "L1 L1", "(L1 L)", "1L L", "L1 L3", ""])
+def test_a_word_that_no_parse_has_is_refused(form):
+    with pytest.raises(otjax.InputError, match="is not an overt form"):
+        stress.from_overt_forms(["L1 L", form])
+
+
+def test_lists_of_parsers_and_models_give_the_runs_of_each_pairing():
+    data, learners = stress.from_overt_forms(["L L1 L", "L1 L"]), ["gla", "spo-online"]
+    result = otjax.learn(data, learners, model=["maxent"], parser="rip, eip", runs=2, steps=50)
+    assert list(result) == ["gla rip", "gla eip", "spo-online"]
+    alone = otjax.learn(data, model="maxent", parser="eip", runs=2, steps=50)["gla"].values
+    assert (result["gla eip"].values == alone).all() and (result["gla rip"].values != alone).any()
+
+
 def test_paka_and_finnish_equal_the_public_files(shared):
     paka = otjax.load("paka")
     own = paka.words.tableaux
@@ -80,7 +103,10 @@ def test_paka_and_finnish_equal_the_public_files(shared):
 
 
 def test_errors_on_language_1_are_those_of_the_published_learners(metrical):
-    """The ranges are those of single runs of the Suite; the mean may lie up to 1 outside them."""
+    """The ranges are those of single runs of the Suite; the mean may lie up to 1 outside them.
+
+    Sampling noise adds to the error, and clamps that share their coins have less of it.
+    """
     data = metrical.select(1)
     assert 5 < otjax.learn(data, "spo-batch", steps=10)["spo-batch"].error.mean() < 9.5
     assert 5 < otjax.learn(data, "spo-online", steps=100)["spo-online"].error.mean() < 8.5
@@ -124,9 +150,9 @@ def test_underlying_forms_are_learned_where_they_are_contrastive(learner):
 
 
 def test_the_lexicon_stands_still_in_the_phonotactic_phase():
-    grammar = otjax.learn(
-        otjax.load("paka:6"), "spo-batch", runs=2, steps=5, phonotactic=5
-    ).grammar()
+    with pytest.warns(otjax.DataWarning, match="no lexicon is learned"):
+        result = otjax.learn(otjax.load("paka:6"), "spo-batch", runs=2, steps=5, phonotactic=5)
+    grammar = result.grammar()
     assert (grammar.lexicon.probabilities == 0.5).all() and np.abs(grammar.pairwise - 0.5)[
         0, 1:
     ].max() > 0.01

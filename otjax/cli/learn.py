@@ -19,10 +19,11 @@ def learn(
         ),
     ] = "gla",
     model: Annotated[
-        str | None, Option(help="stochastic-ot (default), noisy-hg or maxent.")
+        str | None, Option(help="stochastic-ot (default), noisy-hg or maxent; or a comma list.")
     ] = None,
     parser: Annotated[
-        str | None, Option(help="For hidden structure: rip (default), rrip or eip.")
+        str | None,
+        Option(help="For hidden structure: rip (default), rrip or eip; or a comma list."),
     ] = None,
     runs: Annotated[
         int | None,

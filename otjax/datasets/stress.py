@@ -1,6 +1,8 @@
 """Metrical stress: Tesar and Smolensky's (2000) candidates and constraints, for any words."""
 
 import itertools
+import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -94,7 +96,10 @@ def tableaux(
 
     A constraint is a function from a `Parse` to its number of violations.
     """
-    shapes = ["".join(word.split()) for word in ([words] if isinstance(words, str) else words)]
+    if not isinstance(constraints, Mapping):
+        raise InputError("Give the constraints as a dict from each name to its function.")
+    listed = [words] if isinstance(words, str) else words
+    shapes = list(dict.fromkeys("".join(word.split()) for word in listed))
     for shape in shapes:
         if not 0 < len(shape) <= MAX_SYLLABLES or shape.strip("LH"):
             raise InputError(
@@ -111,6 +116,28 @@ def tableaux(
         [[constraint(parse) for constraint in constraints.values()] for parse in candidates],
         [overt for _, overt in labels],
     )
+
+
+def from_overt_forms(
+    forms: Iterable[str] | Mapping[str, float], constraints: Mapping[str, Constraint] = CONSTRAINTS
+) -> Data:
+    """A language from its stressed words, such as "L H1 L": a list of tokens, or their counts."""
+    tokens = Counter([forms] if isinstance(forms, str) else forms)
+    written = {form: "".join(form.strip().strip("[]").split()) for form in tokens}
+    for form, own in written.items():
+        if not re.fullmatch("([LH][12]?)+", own) or own.count("1") != 1:
+            raise InputError(
+                f"'{form}' is not an overt form. Write each syllable as L or H, with 1 after the "
+                "one that has main stress and 2 after any with secondary stress."
+            )
+    if not tokens:
+        raise InputError("No overt form is given.")
+    system = tableaux((re.sub("[12]", "", own) for own in written.values()), constraints)
+    a_parse = {overt.replace(" ", ""): at for at, overt in enumerate(system.overts)}
+    counts: list[float] = [0] * len(system.overts)
+    for form, count in tokens.items():
+        counts[a_parse[written[form]]] += count
+    return Data.from_candidates(system, counts, "stress")
 
 
 def rankings() -> dict[str, list[str]]:

@@ -87,6 +87,8 @@ class ErrorDriven(Learner):
         model, rule, parser = str(own.model), own.rule, own.parser
         if model not in _INITIAL:
             raise unknown("model for error-driven learning", model, _INITIAL)
+        if isinstance(parser, type):
+            raise InputError(f"Give a parser, such as {parser.__name__}(), and not its class.")
         if not callable(parser) and str(parser) not in PARSERS:
             raise unknown("parser", parser, PARSERS)
         if not MODELS[model].ranked and isinstance(rule, Reranking):

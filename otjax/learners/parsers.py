@@ -8,11 +8,14 @@ import equinox as eqx
 import jax.numpy as jnp
 from jax import Array
 
+from otjax.errors import whole_number
 from otjax.grammars import MaxEnt, ValuedGrammar
 from otjax.lanes import once
 from otjax.queues import Pick, first_success
 from otjax.streams import Stream
 from otjax.tableaux.corpus import Corpus
+
+MAX_TRIES = 1_000_000_000
 
 
 class Attempt(NamedTuple):
@@ -65,6 +68,10 @@ class RRIP(Parser):
         return Parse(parse, _wrong(corpus, attempt))
 
 
+def _checked_tries(tries: int) -> int:
+    return whole_number("tries", tries, 1, MAX_TRIES)
+
+
 class EIP(Parser):
     """Expected Interpretive Parsing (Jarosz 2013): a parse sampled given the overt form.
 
@@ -72,7 +79,7 @@ class EIP(Parser):
     skipped. MaxEnt needs no redraws: choosing among the parses already samples the conditional.
     """
 
-    tries: int = eqx.field(static=True, default=1000)
+    tries: int = eqx.field(static=True, default=1000, converter=_checked_tries)
 
     def __call__(
         self, grammar: ValuedGrammar, corpus: Corpus, attempt: Attempt, random: Stream

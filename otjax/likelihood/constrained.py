@@ -9,7 +9,7 @@ from jax import Array, lax
 from jax.typing import ArrayLike
 
 from otjax.compiled import on_cpu
-from otjax.errors import InputError
+from otjax.errors import InputError, whole_number
 from otjax.grammars.lexicon import Lexicon
 from otjax.grammars.spo import SPO, complete, holds, settle
 from otjax.lanes import leading, once, take
@@ -84,6 +84,7 @@ def posteriors(
     Unless a datum is given, each array has a leading axis of data. The parameters are dealt among
     `sets` independent sets of samples, and only those of one set have correlated errors.
     """
+    sets = whole_number("sets", sets, 1, corpus.n_constraints**2)
     pairs, features = _clamp_counts(grammar, corpus, key, samples, datum, sets)
     joint = (pairs + SMOOTHING) * grammar.pairwise
     evidence = joint + joint.swapaxes(-1, -2)

@@ -13,7 +13,8 @@ from otjax.run.testing import TEST_SAMPLES
 
 def summary(result: Result) -> Page:
     if len(result.data.languages) > 1:
-        return Page(*opening(result), outcome(result))
+        hint = "To see a run's lexicon, save the result and `inspect` one language."
+        return Page(*opening(result), outcome(result), hint if result.data.morphology else None)
     return Page(*opening(result), grammars(result), mean_predictions(result), outcome(result))
 
 
@@ -51,6 +52,8 @@ def settings_line(runs: Runs) -> str:
     for name in ("plasticity", "noise", "samples", "rate"):
         if name in own and (name, own.get("model")) != ("noise", "maxent"):
             words.append(f"{name} {setting(own[name])}")
+    if own.get("phonotactic"):
+        words.append(f"phonotactic {setting(own['phonotactic'])}")
     return ", ".join(words)
 
 

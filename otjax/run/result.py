@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import jax
 import numpy as np
 
-from otjax.errors import InputError, unknown
+from otjax.errors import InputError, counted, listed, unknown, warn
 from otjax.grammars import Grammar, with_names
 from otjax.report.page import Page, Shown
 from otjax.run import tables
@@ -58,6 +58,11 @@ class Runs:
         cls, training: Training, label: str, settings: dict, run: np.ndarray, recorded: np.ndarray
     ) -> Runs:
         block, values = training.grammars(training.all)
+        if broken := int((~np.isfinite(values)).any(axis=1).sum()):
+            warn(
+                f"{label} ends with infinite or undefined values in {counted(broken, 'run')}, "
+                "whose predictions mean nothing. Does its update divide by zero?"
+            )
         trajectories = np.stack(training.trajectory, axis=1) if len(recorded) else None
         return cls(
             training.data, label, settings, block.language, run, block.seed, training.steps,
@@ -100,8 +105,8 @@ class Runs:
 
     def row(self, run: int = 0, language: str | int | None = None) -> int:
         """Where a run's entries are in the arrays."""
-        if language is None:
-            self.data.require_one_language()
+        if language is None and len(self.data.languages) > 1:
+            raise InputError(f"Say which language: {listed(self.data.languages)}.")
         name = self.data.languages[0] if language is None else str(language)
         rows = np.flatnonzero((np.array(self.languages) == name) & (self.run == run))
         if not len(rows):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from otjax.errors import InputError, checked_seed, listed, unknown, warn, whole_number
+from otjax.errors import InputError, checked_seed, counted, listed, unknown, warn, whole_number
 from otjax.learners import PRESETS, ErrorDriven, Learner
 from otjax.learners.tallies import Tallied
 from otjax.run.blocks import Block
@@ -41,7 +41,8 @@ def learn(
 
     `learner` is a preset's name or a `Learner`; a list compares several, and a dict also labels
     them. `options` (such as `plasticity`, `noise`, `model`, `parser`, `samples` and `rate`) fill
-    the settings that the learners leave open, ahead of the data's protocol. `trajectories` is True
+    the settings that the learners leave open, ahead of the data's protocol. A list of
+    models or parsers compares them too, under labels such as "gla eip". `trajectories` is True
     or the number of points to record, and `diagnostics` tallies the errors for
     `Result.diagnose`. A run depends only on the seed, its language and index, and
     its settings. Where the data offer it, SPO learners learn the underlying forms too, unless
@@ -49,7 +50,11 @@ def learn(
     """
     options = {name: value for name, value in options.items() if value is not None}
     data, learners = resolve(data, learner, options.pop("known_inputs", False))
-    learners = {label: own.configured(data, options) for label, own in learners.items()}
+    learners = {
+        label: own.configured(data, options | choice)
+        for name, own in learners.items()
+        for label, choice in _choices(name, own, options).items()
+    }
     check_options(options, list(learners.values()))
     runs = checked_runs(runs, data, list(learners.values()))
     unborn, run = new_runs(data, runs, seed)
@@ -97,6 +102,26 @@ def resolve(data: Data, given: Learners, known_inputs: bool) -> tuple[Data, dict
     if not learners:
         raise InputError("No learner is given.")
     return data, learners
+
+
+def _choices(label: str, learner: Learner, options: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """Each pairing of the listed models and parsers that a learner leaves open, by its label."""
+    choices: dict[str, dict[str, Any]] = {label: {}}
+    for option in ("model", "parser"):
+        given = options.get(option)
+        names = [own.strip() for own in given.split(",")] if isinstance(given, str) else given
+        left_open = option in learner.defaults and getattr(learner, option) is None
+        if left_open and isinstance(names, list | tuple) and names:
+            if not all(isinstance(name, str) for name in names):
+                raise InputError(
+                    f"A list of {option}s takes names. Label others in a dict of learners."
+                )
+            choices = {
+                f"{before} {name}" if len(names) > 1 else before: choice | {option: name}
+                for before, choice in choices.items()
+                for name in names
+            }
+    return choices
 
 
 def check_options(options: Iterable[str], learners: Sequence[Learner]) -> None:
@@ -154,7 +179,12 @@ def checked_runs(runs: int | None, data: Data, learners: Sequence[Learner]) -> i
 
 def budget_of(learner: Learner, data: Data, steps: int | None) -> int:
     usual = learner.protocol(data).get("steps", learner.default_steps)
-    return whole_number("steps", usual if steps is None else steps, 0, MAX_STEPS)
+    budget = whole_number("steps", usual if steps is None else steps, 0, MAX_STEPS)
+    if 0 < budget <= getattr(learner, "phonotactic", 0):
+        warn(
+            f"The phonotactic phase takes all {counted(budget, 'step')}, so no lexicon is learned."
+        )
+    return budget
 
 
 def new_runs(data: Data, runs: int, seed: int) -> tuple[Block, np.ndarray]:
