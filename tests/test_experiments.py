@@ -18,6 +18,7 @@ PRAAT = pytest.mark.needs("praat")
     [
         ("ilokano", "table4", "gla paper"),
         ("metrical", "success", "success_low"),
+        ("shared_samples", "success", "success"),
         ("paka", "languages", "batch"),
         ("finnish", "gla", "log_likelihood"),
         ("three_way", "summary", "median_distance"),

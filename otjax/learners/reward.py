@@ -1,8 +1,9 @@
 """Jarosz's reward-based learners for Stochastic Partial Orders."""
 
 import dataclasses
+import math
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import equinox as eqx
 import jax.numpy as jnp
@@ -23,8 +24,6 @@ MAX_CONSTRAINTS = 100
 MAX_SAMPLES = 100_000
 # Keeps a vanishing probability from underflowing to 0, which would make it categorical.
 _FLOOR = 1e-30
-# Independent sets of samples in a batch step. More than this cost time, and gain nothing.
-_SETS = 11
 
 
 class RewardLearner(Learner):
@@ -96,10 +95,12 @@ class BatchSPO(RewardLearner):
     defaults = {"samples": 50, "phonotactic": 0}
     default_steps = 1000
     check_every = 5
+    # Independent sets of samples. With one, a lucky sample pulls every pair its way, and more runs
+    # settle wrongly. More than these cost time and gain nothing.
+    sets: ClassVar[int] = 11
 
     def step(self, state: SPO, corpus: Corpus, key: Array, clock: Clock) -> tuple[SPO, Counts]:
-        # With one set, a lucky sample pulls every pair its way, and more runs settle wrongly.
-        sets = min(corpus.n_constraints - 1, _SETS)
+        sets = min(self.sets, math.comb(corpus.n_constraints, 2))
         each, weights = posteriors(state, corpus, key, self.samples, sets=sets), corpus.weights
         target = SPO((weights[:, None, None] * each.pairwise).sum(axis=0))
         if corpus.words is not None and each.lexicon is not None and state.lexicon is not None:
