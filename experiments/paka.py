@@ -16,7 +16,7 @@ def run(experiment: Experiment) -> None:
         "online": OnlineSPO(),
         "joint": JointSPO(),
         "batch, phonotactic phase": BatchSPO(phonotactic=50),
-        "online, phonotactic phase": OnlineSPO(phonotactic=1000),
+        "online, phonotactic phase": OnlineSPO(phonotactic=experiment.size(1000, 50)),
     }
     source, runs, steps = experiment.size(("paka", 10, None), ("paka:4,7", 2, 60))
     study = otjax.sweep(

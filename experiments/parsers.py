@@ -1,4 +1,4 @@
-"""The three parsers under the older, noiseless criterion, and RIP beside real Praat."""
+"""RIP beside real Praat, on a sample of the metrical languages."""
 
 import numpy as np
 import pandas as pd
@@ -11,15 +11,8 @@ from experiments.success import right_without_noise
 
 
 def run(experiment: Experiment) -> None:
-    """The GLA with each parser, counting a run as right if its ranking is, without noise."""
-    data, rows = otjax.load(experiment.size("metrical", "metrical:1,52")), []
-    for parser in experiment.size(["rip", "rrip", "eip"], ["rip"]):
-        runs = otjax.learn(data, parser=parser, runs=4, steps=experiment.size(500_000, 100))["gla"]
-        rows.append(
-            (parser, len(runs), right_without_noise(data, runs.language, runs.values).mean())
-        )
-    experiment.table("noiseless", pd.DataFrame(rows, columns=["parser", "runs", "all words right"]))
-
+    """The GLA with RIP in both programs, counting a run as right if its bare ranking is."""
+    data = otjax.load(experiment.size("metrical", "metrical:1,52"))
     sample = data.select(
         *np.random.default_rng(0).permutation(data.languages)[: experiment.size(30, 2)]
     )
