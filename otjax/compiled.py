@@ -6,11 +6,12 @@ from typing import Any
 import equinox as eqx
 import jax
 
-_CPU_OPTIONS = {
-    "xla_cpu_prefer_vector_width": 512,
+
+def _cpu_options(one_thread: bool) -> dict[str, Any]:
     # Both passes defeat `lanes.once`, and work is then repeated for each constraint.
-    "xla_disable_hlo_passes": "cse_barrier_expander,small-while-loop-hoisting",
-}
+    passes = ["cse_barrier_expander", "small-while-loop-hoisting"]
+    passes += ["cpu-parallel-task-assigner"] * one_thread
+    return {"xla_cpu_prefer_vector_width": 512, "xla_disable_hlo_passes": ",".join(passes)}
 
 
 def on_cpu() -> bool:
@@ -21,15 +22,18 @@ class compiled:
     """`jax.jit` in which arrays and floats are traced, and all other leaves are static.
 
     The function computes in float32, or with `x64` in float64, whatever JAX's own setting is.
+    `one_thread` keeps XLA from splitting single operations, where the caller fills the cores.
     """
 
-    def __init__(self, function: Callable[..., Any], x64: bool = False) -> None:
+    def __init__(
+        self, function: Callable[..., Any], x64: bool = False, one_thread: bool = False
+    ) -> None:
         def rebuilt(numbers: list, others: tuple, structure: Any) -> Any:
             leaves = [other if n is None else n for n, other in zip(numbers, others, strict=True)]
             return function(*jax.tree.unflatten(structure, leaves))
 
         def jitted(cpu: bool) -> Any:
-            options = _CPU_OPTIONS if cpu else None
+            options = _cpu_options(one_thread) if cpu else None
             return jax.jit(rebuilt, static_argnums=(1, 2), compiler_options=options)
 
         self.__name__ = rebuilt.__name__ = function.__name__

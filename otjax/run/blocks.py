@@ -46,7 +46,9 @@ class Kernel:
     The runs of a shard from `count` on are padding.
     """
 
-    def __init__(self, function: Callable[..., Any], x64: bool = False) -> None:
+    def __init__(
+        self, function: Callable[..., Any], x64: bool = False, one_thread: bool = False
+    ) -> None:
         def sharded(block: Block, counts: Array, *shared: Any) -> Any:
             if len(counts) == 1:
                 return function(block, counts[0], *shared)
@@ -62,7 +64,7 @@ class Kernel:
             return jax.shard_map(own, mesh=_mesh(), check_vma=False, **specs)(block, counts, arrays)
 
         sharded.__name__ = function.__name__
-        self.compiled = compiled(sharded, x64)
+        self.compiled = compiled(sharded, x64, one_thread)
 
     def on(self, runs: Block, rows: np.ndarray, width: int, *shared: Any) -> Any:
         """The results for one block of rows, as NumPy arrays."""

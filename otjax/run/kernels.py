@@ -1,5 +1,6 @@
 """The compiled functions that batch a learner over a block of runs."""
 
+import functools
 from typing import Any
 
 import equinox as eqx
@@ -34,7 +35,7 @@ def start(block: Block, count: Array, learner: Learner, corpus: Corpus) -> Any:
     return each_run(init, block, count, in_turn=False)
 
 
-@Kernel
+@functools.partial(Kernel, one_thread=True)
 def advance(
     block: Block, count: Array, learner: Learner, corpus: Corpus, clock: Clock, stop: Array
 ) -> Any:
