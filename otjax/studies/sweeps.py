@@ -63,7 +63,7 @@ def sweep(
                 for c in members
             ]
             described.append({"data": number, "runs": count, "cells": listing})
-    plan = {
+    plan: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
         "seed": seed,
         "stop_when_learned": stop_when_learned,

@@ -89,6 +89,6 @@ def _order(ranking: Array) -> list[Array]:
         shifts[a], shifts[b] = shifts[a] + swap, shifts[b] - swap
     # A place outside a word is a shift by 32 or more, which XLA defines as 0.
     return [
-        once(sum(jnp.uint32(k) << shift - first for k, shift in enumerate(shifts)))
+        once(jnp.uint32(sum(jnp.uint32(k) << own - first for k, own in enumerate(shifts))))
         for first in range(0, 4 * len(values), 32)
     ]
