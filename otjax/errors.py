@@ -41,9 +41,11 @@ def unknown(kind: str, name: str, known: Collection[str]) -> InputError:
 
 def whole_number(name: str, value: Any, least: int, most: int) -> int:
     """`value` as an int, or an error that states the limits."""
-    real = isinstance(value, numbers.Real)
+    real = isinstance(value, numbers.Real) and not isinstance(value, bool)
     if not real or not least <= value <= most or value != int(value):
-        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value}.")
+        raise InputError(
+            f"{name} must be a whole number from {least} to {most:,}, not {value!s:.60}."
+        )
     return int(value)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from otjax.analysis.search import TooLarge
 from otjax.tableaux.clauses import bit_sets, members
+from otjax.tableaux.labelled import Tableaux
 
 # Sets of faithfulness constraints that Biased Constraint Demotion tries for one stratum.
 MAX_SETS = 200_000
@@ -58,8 +59,8 @@ class Demotion:
             marks[held, self.descend(among=[k for k in range(count) if k != held])[1]] = True
         return marks
 
-    def biased(self, faithful: Collection[int]) -> Bias:
-        """Biased Constraint Demotion (Prince and Tesar 2004). Equal choices go to the first."""
+    def biased(self, faithful: Collection[int], names: Sequence[str]) -> Bias:
+        """Biased Constraint Demotion (Prince and Tesar 2004). Equal choices go by name."""
 
         def choose(placeable: list[int], left: list[int], open_: int) -> list[int]:
             if markedness := [k for k in placeable if k not in faithful]:
@@ -70,6 +71,7 @@ class Demotion:
                 self.l[k] & open_ for k in self.placeable(waiting, self.after(active, open_))
             ]
             useful = [k for k in active if any(self.w[k] & ercs for ercs in blocking)]
+            useful.sort(key=names.__getitem__)
 
             def cascade(chosen: Sequence[int]) -> int:
                 return len(waiting) - len(self.descend(None, self.after(chosen, open_), waiting)[1])
@@ -83,24 +85,29 @@ class Demotion:
                         "Demotion."
                     )
                 if cascade(best := max(sets, key=cascade)):
-                    return list(best)
+                    return sorted(best)
             return active or placeable
 
         return choose
 
-    def low_faithfulness(self, faithful: Collection[int], violations: np.ndarray) -> Bias:
-        """Low Faithfulness Constraint Demotion (Hayes 2004).
+    def low_faithfulness(self, faithful: Collection[int], tableaux: Tableaux, rows: int) -> Bias:
+        """Low Faithfulness Constraint Demotion (Hayes 2004), as OTSoft has it.
 
-        It favours markedness, then activeness, specificity and autonomy. A constraint is more
-        specific than another if no candidate violates it more, and some violate it less.
+        It favours markedness, then activeness, specificity and autonomy. The last three look only
+        at the first `rows` ERCs, which are the data's, and there only at those with an L: a loser
+        that the winner bounds says nothing about the ranking.
         """
+        violations, names = tableaux.violations, tableaux.constraints
+        (informative,) = bit_sets(np.atleast_2d((self.differences[:rows] < 0).any(axis=1)))
+        # Those that no candidate violates less than it does k.
         general: dict[int, list[int]] = {}
         for k in faithful:
-            rows = violations[violations[:, k] != 0]
-            covering = (rows >= rows[:, [k]]).all(axis=0)
-            general[k] = [
-                g for g in faithful if covering[g] and (violations[:, g] > violations[:, k]).any()
-            ]
+            covering = (violations - violations[:, [k]]).min(axis=0) >= 0
+            general[k] = [g for g in faithful if covering[g] and g != k]
+
+        def blocks(k: int, other: int) -> bool:
+            """Of two with the same violations, the one whose name comes last goes ahead."""
+            return other in general[k] and (k not in general[other] or names[k] > names[other])
 
         def helpers(k: int, open_: int) -> int:
             wins = self.differences[members(self.w[k] & open_)] > 0
@@ -109,9 +116,9 @@ class Demotion:
         def choose(placeable: list[int], left: list[int], open_: int) -> list[int]:
             if markedness := [k for k in placeable if k not in faithful]:
                 return markedness
-            active = [k for k in placeable if self.w[k] & open_]
-            specific = [k for k in active if not any(k in general[other] for other in active)]
-            help_ = {k: helpers(k, open_) for k in specific}
+            active = [k for k in placeable if self.w[k] & open_ & informative]
+            specific = [k for k in active if not any(blocks(other, k) for other in active)]
+            help_ = {k: helpers(k, open_ & informative) for k in specific}
             return [k for k in specific if help_[k] == min(help_.values())] or placeable
 
         return choose

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from otjax.analysis.search import count_rankings, generating, required_pairs
+from otjax.analysis.search import Generating
 from otjax.errors import InputError
+from otjax.options import typed
 from otjax.report.page import Page, Shown
 from otjax.tableaux.data import Data, require_tokens
 from otjax.tableaux.labelled import Tableaux
@@ -48,7 +49,11 @@ class ERCs(Shown):
         own = self.data.tableaux
         pairs = zip(self.winners.tolist(), self.losers.tolist(), strict=True)
         return [
-            (own.inputs[own.candidate_input[w]], own.candidate_label(w), own.candidate_label(other))
+            (
+                own.describe_input(own.candidate_input[w]),
+                own.candidate_label(w),
+                own.candidate_label(other),
+            )
             for w, other in pairs
         ]
 
@@ -96,6 +101,7 @@ class ERCs(Shown):
             if (other := first.get((-signs[row]).tobytes(), -1)) > row
         ]
 
+    @typed
     def to_data(self, separate: bool = False) -> Data:
         """Data to learn from, with just the candidates and constraints that these ERCs involve.
 
@@ -116,7 +122,7 @@ class ERCs(Shown):
             counts = self.data.frequencies[0, own.candidate_form[rows]] * winning
         labels = [own.inputs[at] for at in inputs], sizes, [own.candidate_label(at) for at in rows]
         tableaux = Tableaux(data.constraints, *labels, data.tableaux.violations[rows])
-        made = Data.from_candidates(tableaux, counts, f"ERCs of {data.name}")
+        made = Data.from_candidates(tableaux, counts, f"ERCs of {data.title}")
         made.protocol = data.protocol
         return made.with_a_priori(data.a_priori)
 
@@ -146,10 +152,11 @@ class ERCs(Shown):
             "contradictions": self.contradictions(),
         }
 
-    def page(self, most: int = 60) -> Page:
+    def page(self, most: int = 60, rest: str = "--json") -> Page:
+        """`rest` says where to find those beyond the first `most`."""
         from otjax.report.ercs import ercs_page
 
-        return ercs_page(self, most)
+        return ercs_page(self, most, rest)
 
 
 def ercs(data: Data) -> ERCs:
@@ -160,7 +167,7 @@ def ercs(data: Data) -> ERCs:
     require_analysable(data)
     if not is_ambiguous(data):
         return compared(data)
-    if (ranking := count_rankings(generating(data)[0].requiring(required_pairs(data)))[1]) is None:
+    if (ranking := Generating(data).counted[1]) is None:
         raise InputError(
             f"The ERCs of {data.name} depend on its hidden structure, and no ranking generates "
             "these data, so none supplies the parses."

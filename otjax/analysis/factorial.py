@@ -8,10 +8,19 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from otjax.analysis.search import LIMIT, Machine, TooLarge, automaton_of, required_pairs, walk
+from otjax.analysis.search import (
+    LIMIT,
+    Machine,
+    TooLarge,
+    automaton_of,
+    checked_limit,
+    required_pairs,
+    walk,
+)
 from otjax.errors import InputError, checked_seed, whole_number
+from otjax.options import typed
 from otjax.report.page import Shown
-from otjax.tableaux.data import Data
+from otjax.tableaux.data import Data, require_data
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,7 +53,7 @@ class Typology(Shown):
         """The inputs' labels, numbered where one recurs."""
         seen: Counter[str] = Counter()
         labels = []
-        for label in self.data.tableaux.inputs:
+        for label in map(self.data.tableaux.describe_input, range(len(self.data.tableaux.inputs))):
             seen[label] += 1
             labels.append(label if seen[label] == 1 else f"{label} ({seen[label]})")
         return labels
@@ -85,6 +94,7 @@ class Typology(Shown):
         return typology_page(self)
 
 
+@typed
 def typology(
     data: Data, *, sample: int | None = None, seed: int = 0, limit: float = LIMIT
 ) -> Typology:
@@ -93,6 +103,7 @@ def typology(
     A priori rankings are respected, and frequencies play no part. The search is refused once it
     has visited `limit` cells of joint states; `sample` random rankings can stand in for it.
     """
+    require_data(data)
     data.require_known_inputs("A typology")
     tableaux = data.tableaux
     tied: dict[int, dict[str, None]] = {}
@@ -108,7 +119,7 @@ def typology(
         found = _sampled(data, outcome, whole_number("sample", sample, 1, 10**8), seed)
     else:
         try:
-            found = _exact(data, outcome, limit)
+            found = _exact(data, outcome, checked_limit(limit))
         except TooLarge as error:
             raise TooLarge(f"{error} Sample the typology instead, as in --sample 10000.") from None
     found.sort(key=lambda language: (-language[1], language[0]))
@@ -120,7 +131,8 @@ Found = list[tuple[tuple[str, ...], int, np.ndarray]]
 
 
 def _exact(data: Data, outcome: list[str], limit: float) -> Found:
-    machine = Machine.of(automaton_of(data), outcome).requiring(required_pairs(data))
+    machine = Machine.of(automaton_of(data), outcome, data.tableaux.by_name)
+    machine = machine.requiring(required_pairs(data))
     labels, inputs = np.array(machine.outcomes, object), len(data.tableaux.inputs)
     return [
         (tuple(outputs), count, example)
@@ -141,6 +153,7 @@ def _sampled(data: Data, outcome: list[str], sample: int, seed: int) -> Found:
     batch, fruitless = max(1, 200_000 // max(len(data.tableaux.inputs), count)), 0
     while (needed := sample - counts.total()) > 0:
         places = np.argsort(random.random((batch, count)), axis=1)
+        places = places[:, np.argsort(data.tableaux.by_name)]
         for higher, lower in required_pairs(data):
             places = places[places[:, higher] < places[:, lower]]
         fruitless = 0 if len(places) else fruitless + batch

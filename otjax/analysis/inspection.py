@@ -11,10 +11,11 @@ from otjax.compiled import compiled
 from otjax.errors import InputError
 from otjax.grammars import SPO, Grammar, MaxEnt, PlackettLuce, ValuedGrammar
 from otjax.likelihood import is_exact, log_candidates, sampled_candidates
+from otjax.options import typed
 from otjax.report.page import Page, Shown
 from otjax.run.prediction import SAMPLES, checked, seed_key, suited
 from otjax.run.tables import NEGLIGIBLE
-from otjax.run.testing import CRITERION, corpus_for
+from otjax.run.testing import CRITERION, corpus_for, well_scaled
 from otjax.tableaux.data import Data, require_tokens
 
 if TYPE_CHECKING:
@@ -34,7 +35,9 @@ class Inspection(Shown):
         if self.exact:
             self._logs = np.asarray(_exact(grammar, corpus))
         else:
-            shares = np.asarray(_sampled(grammar, corpus, seed_key(seed), SAMPLES), float)
+            shares = np.asarray(
+                _sampled(well_scaled(grammar), corpus, seed_key(seed), SAMPLES), float
+            )
             self._logs = np.log(shares, out=np.full(len(shares), -np.inf), where=shares > 0)
 
     @cached_property
@@ -127,6 +130,7 @@ class Inspection(Shown):
         return inspection_page(self)
 
 
+@typed
 def inspect(grammar: Grammar, data: Data, *, seed: int = 0) -> Inspection:
     """Look closely at what one grammar makes of one language."""
     require_tokens(data)

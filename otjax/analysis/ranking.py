@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +16,8 @@ from otjax.analysis.demotion import Bias, Demotion, minimal
 from otjax.analysis.entailments import least_weights, open_clauses
 from otjax.analysis.ercs import ERCs, compared, is_ambiguous, require_analysable
 from otjax.errors import InputError
+from otjax.formats.classes import read_faithfulness
+from otjax.options import typed
 from otjax.report.page import Page, Shown
 from otjax.tableaux.clauses import bit_sets, members
 from otjax.tableaux.data import Data
@@ -36,8 +38,7 @@ Names = list[list[str]]
 class Analysis(Shown):
     """Each answer is worked out when it is first asked for. All respect the a priori rankings.
 
-    A ranking *generates* the data if every observed form is optimal under it, and shares that
-    with an unobserved form only where it must.
+    A ranking *generates* the data if every observed form is optimal under it, alone or in a tie.
     """
 
     def __init__(self, data: Data, faithfulness: list[int], limit: float) -> None:
@@ -46,26 +47,17 @@ class Analysis(Shown):
         self._pairs = search.required_pairs(data)
 
     @cached_property
-    def _machine(self) -> tuple[search.Machine, np.ndarray]:
-        return search.generating(self.data)
-
-    def _count(
-        self, *pairs: tuple[int, int], roots: list[int] | None = None
-    ) -> tuple[int, np.ndarray | None]:
-        machine = self._machine[0] if roots is None else self._machine[0].only(roots)
-        limit = self._limit * (5 if self.hidden else 1)
-        return search.count_rankings(machine.requiring([*self._pairs, *pairs]), limit)
-
-    @cached_property
-    def _counted(self) -> tuple[int, np.ndarray | None]:
-        return self._count()
+    def _search(self) -> search.Generating:
+        return search.Generating(self.data, self._limit * (5 if self.hidden else 1))
 
     @cached_property
     def ercs(self) -> ERCs | None:
         """With hidden structure, those of one generating ranking's parses, or None."""
         if not self.hidden:
             return compared(self.data)
-        return None if (ranking := self._counted[1]) is None else compared(self.data, ranking)
+        return (
+            None if (ranking := self._search.counted[1]) is None else compared(self.data, ranking)
+        )
 
     @cached_property
     def _fixed(self) -> np.ndarray:
@@ -89,7 +81,7 @@ class Analysis(Shown):
     def rankings(self) -> int | None:
         """The exact number of total rankings that generate the data; None if past the limit."""
         with suppress(search.TooLarge):
-            return self._counted[0] if self.consistent else 0
+            return self._search.counted[0] if self.consistent else 0
         return None
 
     def _strata(self, bias: Bias | None = None) -> Names:
@@ -105,16 +97,15 @@ class Analysis(Shown):
         """By Biased Constraint Demotion; None if inconsistent, or without `faithfulness`."""
         if not self._faithful or not self.consistent:
             return None
-        return self._strata(self._demotion.biased(self._faithful))
+        return self._strata(self._demotion.biased(self._faithful, self.data.constraints))
 
     @cached_property
     def low_faithfulness_strata(self) -> Names | None:
         """By Low Faithfulness Constraint Demotion, likewise."""
         if not self._faithful or not self.consistent:
             return None
-        return self._strata(
-            self._demotion.low_faithfulness(self._faithful, self.data.tableaux.violations)
-        )
+        own, rows = self.data.tableaux, len(self.ercs or ())
+        return self._strata(self._demotion.low_faithfulness(self._faithful, own, rows))
 
     @property
     def faithfulness(self) -> list[str]:
@@ -129,8 +120,14 @@ class Analysis(Shown):
         if self.consistent:
             return None
         if self.ercs is None:
-            inputs, tableaux = self._machine[1], self.data.tableaux
-            roots = minimal(list(range(len(inputs))), lambda some: not self._count(roots=some)[0])
+            found, tableaux = self._search, self.data.tableaux
+            inputs = found.inputs
+            roots = minimal(
+                sorted(
+                    range(len(inputs)), key=lambda root: tableaux.describe_input(int(inputs[root]))
+                ),
+                lambda some: not found.count(machine=found.machine.only(some))[0],
+            )
             return [
                 tableaux.describe_form(f)
                 for f in self.data.observed_forms()
@@ -138,12 +135,13 @@ class Analysis(Shown):
             ]
         differences = self._demotion.differences
         stuck = [row for row in members(self._demotion.descend()[2]) if row < len(self.ercs)]
+        # Which conflict is found must not depend on the order of the rows.
+        stuck = [row for _, row in sorted(zip(self.ercs[stuck].labels, stuck, strict=True))]
         hopeless = [[row] for row in stuck if differences[row].max() <= 0]
         pairs = [[stuck[a], stuck[b]] for a, b in self.ercs[stuck].contradictions()]
         rows = [*hopeless, *pairs, stuck][0]
-        return self.ercs[
-            minimal(rows, lambda some: not _satisfiable(differences[some], self._fixed))
-        ]
+        rows = minimal(rows, lambda some: not _satisfiable(differences[some], self._fixed))
+        return self.ercs[sorted(rows)]
 
     @property
     def tied(self) -> list[str]:
@@ -152,7 +150,7 @@ class Analysis(Shown):
         seen = self.data.frequencies[0, own.candidate_form] > 0
         winners = seen
         if self.hidden:
-            ranking = self._counted[1]
+            ranking = self._search.counted[1]
             winners = seen & (ranking is not None and self.data.structure.winners(ranking.tolist()))
         return [
             own.describe_form(f)
@@ -203,7 +201,10 @@ class Analysis(Shown):
         marks = self._demotion.necessary()
         # What one choice of parses needs, another may not.
         for higher, lower in np.argwhere(marks).tolist() if self.hidden else ():
-            if marks[higher, lower] and (ranking := self._count((lower, higher))[1]) is not None:
+            if (
+                marks[higher, lower]
+                and (ranking := self._search.count((lower, higher))[1]) is not None
+            ):
                 place = np.argsort(ranking)
                 marks &= place[:, None] < place
         return marks
@@ -233,8 +234,13 @@ class Analysis(Shown):
         """
         if self.ercs is None or self.data.varies[0] and not self.consistent:
             return None
-        found = least_weights(self._distinct)
-        return dict(zip(self.data.constraints, found, strict=True)) if found else None
+        # Several weightings may be equally small, and the solver takes the first that it meets.
+        order = self.data.tableaux.by_name
+        if not (found := least_weights(np.unique(self._distinct[:, order], axis=0))):
+            return None
+        return dict(
+            zip(self.data.constraints, np.take(found, order.argsort()).tolist(), strict=True)
+        )
 
     @cached_property
     def bounded(self) -> list[int] | None:
@@ -284,6 +290,7 @@ class Analysis(Shown):
             )
         return hasse(self.data.constraints, self.necessary)
 
+    @typed
     def report(self, file: str | os.PathLike[str], force: bool = False) -> None:
         """Write one self-contained web page about the analysis."""
         from otjax.report.reports import analysis_report, write_report
@@ -300,15 +307,26 @@ def _satisfiable(*ercs: np.ndarray) -> bool:
     return Demotion(np.concatenate(ercs)).consistent()
 
 
+@typed
 def analyze(
-    data: Data, faithfulness: str | Iterable[str] = (), limit: float = COUNT_LIMIT
+    data: Data,
+    faithfulness: str | os.PathLike[str] | Iterable[str] = (),
+    limit: float = COUNT_LIMIT,
 ) -> Analysis:
     """The ranking logic of one language.
 
     `faithfulness` names the faithfulness constraints, for the two biased algorithms; "Ident*"
-    stands for all that begin so. `limit` bounds the work of counting rankings.
+    stands for all that begin so. It may also be a file that marks each constraint F or M. `limit`
+    bounds the work of counting rankings.
     """
     require_analysable(data)
-    entries = [faithfulness] if isinstance(faithfulness, str) else faithfulness
-    names = [name for entry in entries for name in parse_names(entry, data.tableaux)]
-    return Analysis(data, sorted(set(map(data.tableaux.constraint_index, names))), limit)
+    if isinstance(faithfulness, Mapping) or not isinstance(faithfulness, Iterable | os.PathLike):
+        raise InputError(f"faithfulness takes a list of names, or a file, not {faithfulness!r}.")
+    own, names = data.tableaux, list[str]()
+    entries = [faithfulness] if isinstance(faithfulness, str | os.PathLike) else faithfulness
+    for entry in map(str, entries):
+        is_file = not own.matching(entry) and os.path.isfile(entry)
+        names += read_faithfulness(Path(entry), own) if is_file else parse_names(entry, own)
+    return Analysis(
+        data, sorted(set(map(own.constraint_index, names))), search.checked_limit(limit)
+    )

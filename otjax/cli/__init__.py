@@ -1,11 +1,13 @@
 """The command line. Commands import JAX only when they run, so `--help` is immediate."""
 
+import os
 import sys
 import warnings
 
 import typer
 
-from otjax.cli import analyze, convert, fit, learn, predict, show, sweep
+from otjax.cli import analyze, cache, convert, fit, learn, predict, show, sweep
+from otjax.cli.source import with_source
 from otjax.errors import DataWarning, InputError
 from otjax.version import __version__
 
@@ -29,7 +31,7 @@ for command in (
     convert.convert,
     sweep.sweep,
 ):
-    app.command()(command)
+    app.command()(with_source(command))
 
 
 def _print_version(wanted: bool) -> None:
@@ -50,19 +52,38 @@ def otjax(
     """
 
 
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    if not cache.dropped_damaged_entry(str(message)):
+        print(f"Warning: {message}", file=sys.stderr)
+
+
 def main(arguments: list[str] | None = None) -> None:
+    if sys.stderr is None:
+        sys.stderr = open(os.devnull, "w")  # noqa: SIM115
+    if sys.stdout is None:
+        sys.exit("Error: Standard output is closed. To discard it, send it to the null device.")
     for output in (sys.stdout, sys.stderr):
         # IPA must survive redirection, where Windows would pick a legacy code page.
         output.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     with warnings.catch_warnings():
         warnings.simplefilter("default", DataWarning)
-        warnings.showwarning = lambda message, *_, **__: print(
-            f"Warning: {message}", file=sys.stderr
-        )
+        warnings.filterwarnings("always", cache.FAILURE)
+        warnings.showwarning = _show_warning
         # Counts of rankings can have thousands of digits.
         sys.set_int_max_str_digits(20_000)
         try:
-            app(arguments, prog_name="otjax")
+            try:
+                # On Windows, a quoted "Max*" would otherwise be expanded into file names.
+                app(arguments, prog_name="otjax", windows_expand_args=False)
+            finally:
+                sys.stdout.flush()
         except InputError as error:
             print(f"Error: {error}", file=sys.stderr)
+            sys.exit(1)
+        except OSError as error:
+            # Python would try the unwritten output again as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+            if not isinstance(error, BrokenPipeError):
+                what = f"Cannot use {error.filename}" if error.filename else "Cannot print"
+                print(f"Error: {what}: {error.strerror or error}.", file=sys.stderr)
             sys.exit(1)

@@ -1,27 +1,38 @@
 """`otjax analyze`, `otjax ercs` and `otjax typology`"""
 
+import math
 from typing import Annotated
 
 from typer import Option
 
 from otjax.cli import common
+from otjax.cli.source import Source
+from otjax.errors import InputError
 
-Limit = Annotated[float, Option(help="How many times the usual work an exact search may take.")]
+
+def _positive(effort: float) -> float:
+    if not 0 < effort < math.inf:
+        raise InputError(f"--effort must be a finite number above 0, not {effort}.")
+    return effort
+
+
+Limit = Annotated[
+    float,
+    Option(callback=_positive, help="How many times the usual work an exact search may take."),
+]
 
 
 def analyze(
-    source: common.Source,
-    data: common.Frequencies = None,
+    source: Source,
     faithfulness: Annotated[
         list[str] | None,
         Option(
             metavar="NAMES",
-            help="'Max,Dep,Ident*': adds Biased and Low Faithfulness Constraint Demotion.",
+            help="'Max,Dep,Ident*', or a file that marks each constraint F or M: adds Biased and "
+            "Low Faithfulness Constraint Demotion.",
         ),
     ] = None,
     a_priori: common.APriori = None,
-    input: common.Inputs = None,
-    without: common.Without = None,
     effort: Limit = 1,
     plot: common.Plot = None,
     report: common.Report = None,
@@ -34,17 +45,14 @@ def analyze(
     --plot draws the Hasse diagram of the necessary rankings.
     """
     outputs = common.Outputs(json, force, plot, report, table)
-    loaded = common.open_data(source, data, a_priori, inputs=input, without=without)
+    loaded = source.open(a_priori)
     from otjax.analysis import ranking
 
     outputs.deliver(ranking.analyze(loaded, faithfulness or (), ranking.COUNT_LIMIT * effort))
 
 
 def ercs(
-    source: common.Source,
-    data: common.Frequencies = None,
-    input: common.Inputs = None,
-    without: common.Without = None,
+    source: Source,
     core: Annotated[
         bool, Option("--core", help="Only the ERCs that simplification leaves.")
     ] = False,
@@ -57,17 +65,15 @@ def ercs(
     --table writes a matrix that every command opens as DATA.
     """
     outputs = common.Outputs(json, force, table=table)
-    loaded = common.open_data(source, data, inputs=input, without=without)
+    loaded = source.open()
     from otjax.analysis.ercs import ercs
 
     outputs.deliver(ercs(loaded).core() if core else ercs(loaded))
 
 
 def typology(
-    source: common.Source,
+    source: Source,
     a_priori: common.APriori = None,
-    input: common.Inputs = None,
-    without: common.Without = None,
     sample: Annotated[
         int | None, Option(help="Try this many random rankings in place of all.")
     ] = None,
@@ -79,7 +85,7 @@ def typology(
 ) -> None:
     """List every language that the constraints generate, with its number of rankings."""
     outputs = common.Outputs(json, force, table=table)
-    loaded = common.open_data(source, None, a_priori, inputs=input, without=without)
+    loaded = source.open(a_priori)
     from otjax.analysis import factorial, search
 
     outputs.deliver(

@@ -6,10 +6,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from otjax.cli import common, predict
+from otjax.cli.source import Source
 
 
 def convert(
-    source: common.Source,
+    source: Source,
     out: Annotated[
         Path,
         Argument(
@@ -20,10 +21,7 @@ def convert(
     to: Annotated[
         str | None, Option(metavar="FORMAT", help="otsoft, maxent-ot, hgr, praat or suite.")
     ] = None,
-    data: common.Frequencies = None,
     a_priori: common.APriori = None,
-    input: common.Inputs = None,
-    without: common.Without = None,
     model: predict.Model = None,
     values: predict.Values = None,
     grammar: predict.GrammarFile = None,
@@ -37,7 +35,7 @@ def convert(
     force: common.Force = False,
 ) -> None:
     """Write data in another program's format, or a grammar for Praat."""
-    loaded = common.open_data(source, data, a_priori, inputs=input, without=without)
+    loaded = source.open(a_priori)
     from otjax.formats.writing import save
 
     chosen = (
@@ -47,3 +45,5 @@ def convert(
     )
     for path in save(loaded, out, to, grammar=chosen, tableaux_only=tableaux_only, force=force):
         print(f"Wrote {path}")
+    if chosen is not None and chosen.model == "maxent":
+        print("In Praat, evaluate it with noise 0: Praat adds noise to MaxEnt weights too.")

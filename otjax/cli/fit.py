@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from otjax.cli import common
+from otjax.cli.source import Source
 from otjax.errors import InputError
 from otjax.formats.files import check_free
 
@@ -21,7 +22,10 @@ PriorSd = Annotated[str | None, Option(help="Its standard deviation, likewise. D
 Bias = Annotated[
     Path | None, Option(metavar="FILE", help="A prior as rows of constraint, mean and spread.")
 ]
-Spread = Annotated[str | None, Option(help="What the bias file's spread is: sd or variance.")]
+Spread = Annotated[
+    str | None,
+    Option(help="What the bias file's spread is: sd or variance. OTSoft's file needs none."),
+]
 Negative = Annotated[bool, Option("--allow-negative", help="Let weights go below 0.")]
 Restarts = Annotated[
     int | None, Option(help="Starts to try. Default: 8 with hidden structure, 4 for OT, else 1.")
@@ -32,8 +36,7 @@ By = Annotated[str, Option(help="Resample by token or by type (input).")]
 
 
 def fit(
-    source: common.Source,
-    data: common.Frequencies = None,
+    source: Source,
     model: Annotated[
         str | None,
         Option(
@@ -53,8 +56,6 @@ def fit(
         str | None, Option(help="The first start: 1, or 1,2,…, or Max=1,Dep=2.")
     ] = None,
     a_priori: common.APriori = None,
-    input: common.Inputs = None,
-    without: common.Without = None,
     restarts: Restarts = None,
     steps: Steps = 5000,
     bootstrap: Annotated[int | None, Option(help="Add intervals from this many refits.")] = None,
@@ -81,7 +82,7 @@ def fit(
     if out:
         check_free(out, force)
     outputs = common.Outputs(json, force, plot, report, table, out)
-    loaded = common.open_data(source, data, a_priori, inputs=input, without=without)
+    loaded = source.open(a_priori)
     from otjax.fitting import estimation, resampling
     from otjax.report.fitting import cross_validation_page
 
@@ -123,8 +124,7 @@ def fit(
 
 
 def compare(
-    source: common.Source,
-    data: common.Frequencies = None,
+    source: Source,
     model: Annotated[
         str, Option(help="A comma list of models.")
     ] = "maxent,stochastic-ot,plackett-luce,noisy-hg",
@@ -141,7 +141,6 @@ def compare(
     spread: Spread = None,
     allow_negative: Negative = False,
     a_priori: common.APriori = None,
-    input: common.Inputs = None,
     restarts: Restarts = None,
     steps: Steps = 5000,
     folds: Folds = None,
@@ -154,7 +153,7 @@ def compare(
 ) -> None:
     """Fit several models to one data set, and set them side by side."""
     outputs = common.Outputs(json, force, plot, table=table)
-    loaded = common.open_data(source, data, a_priori, inputs=input)
+    loaded = source.open(a_priori)
     from otjax.fitting import comparison, estimation
     from otjax.grammars import valued_grammar
     from otjax.tableaux.rankings import parse_names
@@ -190,12 +189,11 @@ def compare(
 
 
 def _named(data: Data, values: list[float] | dict[str, float]) -> dict[str, float]:
-    if isinstance(values, dict):
-        return {
-            data.constraints[data.tableaux.constraint_index(name)]: value
-            for name, value in values.items()
-        }
-    return dict(zip(data.constraints, data.tableaux.per_constraint(values), strict=True))
+    if isinstance(values, list):
+        return dict(zip(data.constraints, data.tableaux.per_constraint(values), strict=True))
+    given = {k for name in values for k in data.tableaux.indices(name)}
+    numbers = data.tableaux.per_constraint(values, 0)
+    return {data.constraints[k]: numbers[k] for k in given}
 
 
 def _prior(

@@ -6,12 +6,12 @@ from typing import Annotated
 from typer import Option
 
 from otjax.cli import common
+from otjax.cli.source import Source
 from otjax.errors import InputError
 
 
 def learn(
-    source: common.Source,
-    data: common.Frequencies = None,
+    source: Source,
     learner: Annotated[
         str,
         Option(
@@ -43,8 +43,6 @@ def learn(
         str | None, Option(help="Starting values: 100, or 100,90,…, or Max=110,Dep=90.")
     ] = None,
     a_priori: common.APriori = None,
-    input: common.Inputs = None,
-    without: common.Without = None,
     core: Annotated[bool, Option("--core", help="Learn from the core of the ERCs alone.")] = False,
     gap: Annotated[
         float | None,
@@ -95,7 +93,7 @@ def learn(
             f"--plasticity has {len(plasticities)} stages, but --noise has {len(noises)}."
         )
     outputs = common.Outputs(json, force, plot, report, table, out)
-    loaded = common.open_data(source, data, a_priori, lexicon, input, without)
+    loaded = source.open(a_priori, lexicon)
     from otjax.analysis.ercs import ercs
     from otjax.run import runner, storage
 

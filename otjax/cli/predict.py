@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from otjax.cli import common
+from otjax.cli.source import Source
 from otjax.errors import InputError
 
 if TYPE_CHECKING:
@@ -36,8 +37,7 @@ Noise = Annotated[float | None, Option(help="Evaluation noise, as a standard dev
 
 
 def predict(
-    source: common.Source,
-    data: common.Frequencies = None,
+    source: Source,
     model: Model = None,
     values: Values = None,
     grammar: GrammarFile = None,
@@ -51,7 +51,6 @@ def predict(
     ] = 100_000,
     seed: common.Seed = 0,
     lexicon: common.Lexicon = None,
-    input: common.Inputs = None,
     plot: common.Plot = None,
     table: common.Table = None,
     force: common.Force = False,
@@ -59,7 +58,7 @@ def predict(
 ) -> None:
     """Print the probabilities that a grammar gives the outputs."""
     outputs = common.Outputs(json, force, plot, table=table)
-    loaded = common.open_data(source, data, lexicon=lexicon, inputs=input)
+    loaded = source.open(lexicon=lexicon)
     from otjax.run.prediction import predictions
 
     chosen = chosen_grammar(loaded, model, values, grammar, learner, language, run, noise)
@@ -67,8 +66,7 @@ def predict(
 
 
 def inspect(
-    source: common.Source,
-    data: common.Frequencies = None,
+    source: Source,
     model: Model = None,
     values: Values = None,
     grammar: GrammarFile = None,
@@ -88,7 +86,7 @@ def inspect(
     --plot draws a heat map of its pairwise probabilities.
     """
     outputs = common.Outputs(json, force, plot, table=table)
-    loaded = common.open_data(source, data, lexicon=lexicon)
+    loaded = source.open(lexicon=lexicon)
     from otjax.analysis.inspection import inspect
 
     outputs.deliver(

@@ -5,15 +5,14 @@ from typing import Annotated
 from typer import Option
 
 from otjax.cli import common, predict
+from otjax.cli.source import Source
 from otjax.errors import InputError
 
 _MOST_INPUTS, _MOST_CANDIDATES = 30, 12
 
 
 def show(
-    source: common.Source,
-    data: common.Frequencies = None,
-    input: Annotated[list[str] | None, Option(help="Only this input. May be repeated.")] = None,
+    source: Source,
     ranking: Annotated[str | None, Option(help="Draw under strata: 'A, B >> C >> D'.")] = None,
     model: predict.Model = None,
     values: predict.Values = None,
@@ -30,13 +29,13 @@ def show(
     """Draw tableaux: as they were read, or under a ranking or a grammar."""
     if html + latex + json > 1:
         raise InputError("Choose one of --html, --latex and --json.")
-    loaded = common.open_data(source, data)
+    loaded = source.open()
     heading = repr(loaded)
     if len(loaded.languages) > 1:
         heading += f". The frequencies shown are those of {loaded.name}:{loaded.languages[0]}."
         loaded = loaded.select(loaded.languages[0])
     if json:
-        common.Outputs(as_json=True).deliver(loaded.only(input) if input else loaded)
+        common.Outputs(as_json=True).deliver(loaded)
         return
     from otjax.report.document import document
     from otjax.report.page import Page
@@ -53,11 +52,10 @@ def show(
     drawing = draw(
         loaded,
         ranking or chosen,
-        inputs=input,
         most_inputs=None if whole else _MOST_INPUTS,
-        most_candidates=None if whole or input else _MOST_CANDIDATES,
+        most_candidates=None if whole or source.input else _MOST_CANDIDATES,
     )
     if latex:
         print(drawing.latex(standalone=True), end="")
     else:
-        print(document(loaded.name, drawing) if html else Page(heading, drawing))
+        print(document(loaded.title, drawing) if html else Page(heading, drawing))

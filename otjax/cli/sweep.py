@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from otjax.cli import common
+from otjax.cli.cache import use_compilation_cache
 from otjax.errors import InputError
 
 
@@ -35,7 +36,7 @@ def sweep(
     Runs are saved as they finish. If the study is interrupted, the same command resumes it.
     """
     outputs = common.Outputs(json, force, plot, report)
-    common.use_compilation_cache()
+    use_compilation_cache()
     from otjax.studies import files, sweeps
 
     arguments = files.read_study(file)

@@ -12,6 +12,7 @@ import numpy as np
 from otjax.errors import InputError
 from otjax.fitting.resampling import fold_scores
 from otjax.fitting.result import Fit
+from otjax.options import typed
 from otjax.report.page import Page, Shown
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ def likelihood_ratio(smaller: Fit, larger: Fit) -> RatioTest:
 
     Fits with a prior are refitted without it, since it would favour the one with more constraints.
     With weights kept at or above 0 the test is conservative: for one constraint, p is twice the
-    exact value.
+    exact value. The result is NaN if a search has not converged.
     """
     from scipy.special import chdtrc
 
@@ -39,7 +40,8 @@ def likelihood_ratio(smaller: Fit, larger: Fit) -> RatioTest:
             "A likelihood-ratio test needs two fits of one model to the same data, the second with "
             "all the constraints of the first, and more. Compare others by AIC or cross-validation."
         )
-    statistic = max(2 * (larger.greatest_log_likelihood - smaller.greatest_log_likelihood), 0)
+    gain = larger.greatest_log_likelihood - smaller.greatest_log_likelihood
+    statistic = float(np.maximum(2 * gain, 0))
     df = larger.parameters - smaller.parameters
     return RatioTest(statistic, df, float(chdtrc(df, statistic)))
 
@@ -71,7 +73,7 @@ class Comparison(Shown):
     held_out: dict[str, float]
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each model, from the lowest AIC."""
+        """A row for each model, from the lowest AIC. One that has not converged gets none."""
         import pandas as pd
 
         names = ("parameters", "log_likelihood", "aic", "aicc", "bic", "converged")
@@ -79,6 +81,7 @@ class Comparison(Shown):
             {"model": label, **{n: getattr(own, n) for n in names}}
             for label, own in self.fits.items()
         )
+        frame.loc[~frame["converged"], ["aic", "aicc", "bic"]] = np.nan
         frame.insert(4, "delta_aic", frame["aic"] - frame["aic"].min())
         if self.held_out:
             frame["held_out"] = frame["model"].map(self.held_out)
@@ -113,6 +116,7 @@ class Comparison(Shown):
         return comparison_page(self)
 
 
+@typed
 def compare(
     fits: Sequence[Fit] | Mapping[str, Fit],
     *,

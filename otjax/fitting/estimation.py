@@ -1,20 +1,22 @@
 """`fit`: the grammar that makes the data likeliest."""
 
-import dataclasses
 from typing import Any
 
 import jax
 import numpy as np
 
 from otjax.errors import InputError, checked_seed, listed, warn, whole_number
+from otjax.fitting import curvature
 from otjax.fitting.problem import Prior, Problem
 from otjax.fitting.result import Fit
 from otjax.grammars import MaxEnt, StochasticOT, ValuedGrammar, valued_grammar
+from otjax.options import typed
 from otjax.tableaux.data import Data, require_tokens
 
 _NO_PRIOR = 1e20
 
 
+@typed
 def fit(
     data: Data,
     model: str | None = None,
@@ -51,6 +53,17 @@ def fit(
         raise InputError(
             f"{grammar.model} has ranking values. L1 and a floor at 0 are for weights."
         )
+    if optimiser is not None and not hasattr(optimiser, "update"):
+        raise InputError(
+            f"optimiser takes one of optax's, such as optax.adam(0.1), not {optimiser!r}."
+        )
+    if (type(grammar) is not MaxEnt or data.tableaux.hidden) and len(
+        data.constraints
+    ) > curvature.MAX_CONSTRAINTS:
+        raise InputError(
+            f"Only MaxEnt without hidden structure is fitted to over {curvature.MAX_CONSTRAINTS:,} "
+            f"constraints, and {data.name} has {len(data.constraints):,}."
+        )
     if not 0 <= l1 < np.inf:
         raise InputError(f"The L1 penalty must be 0 or more, not {l1}.")
     nonnegative = (
@@ -58,10 +71,6 @@ def fit(
     )
     centre = centre_of(grammar)
     prior = checked_prior(data, prior_mean, prior_sd, l1, centre)
-    # With hidden structure, all weights at 0 may be a saddle.
-    usual = prior.mean + (data.tableaux.hidden and not grammar.ranked)
-    start = usual if initial is None else data.tableaux.per_constraint(initial, centre)
-    grammar = dataclasses.replace(grammar, values=np.maximum(start, 0) if nonnegative else start)
     if restarts is None:
         restarts = 8 if data.tableaux.hidden else 4 if grammar.ranked else 1
     counts = [
@@ -70,13 +79,18 @@ def fit(
         checked_seed(seed),
     ]
     problem = Problem(data, grammar, prior, nonnegative, *counts, optimiser)  # type: ignore[call-arg]
-    if not problem.possible[problem.pool.observed_forms()].all():
+    # With hidden structure, all weights at 0 may be a saddle.
+    usual = prior.mean + (data.tableaux.hidden and not grammar.ranked) / problem.sizes
+    start = usual if initial is None else data.tableaux.per_constraint(initial, centre)
+    problem.start = np.maximum(start, 0) if nonnegative else start
+    if impossible := problem.impossible_forms():
+        who = "No ranking produces" if grammar.ranked else "No weights produce"
         warn(
-            f"No ranking produces {listed(data.bounded_winners(), 30)}, so the likelihood under "
-            f"{grammar.model} is 0. The values are fitted to the other tokens."
+            f"{who} {listed(impossible, 30)}, so the likelihood under {grammar.model} is 0. "
+            "The values are fitted to the other tokens."
         )
     found = problem.best(problem.pool.frequencies, jax.tree.map(lambda own: own[None], prior))
-    return Fit(problem, jax.tree.map(lambda own: own[0], found))
+    return Fit(problem, found.rows(0))
 
 
 def centre_of(grammar: ValuedGrammar) -> float:

@@ -9,19 +9,23 @@ import numpy as np
 from jax import Array
 
 from otjax.fitting.optimisers import Limits, minimise
-from otjax.grammars import MaxEnt, StochasticOT, ValuedGrammar
+from otjax.grammars import MaxEnt, NoisyHG, StochasticOT, ValuedGrammar
 from otjax.likelihood import is_exact, log_forms
 from otjax.run.blocks import Block, Kernel, each_run, everywhere
+from otjax.run.prediction import predictions
 from otjax.run.testing import corpus_for
 from otjax.tableaux.corpus import Corpus
 from otjax.tableaux.data import Data
-from otjax.tableaux.pooling import pooled
+from otjax.tableaux.pooling import pooled, reduced
 
-# A priori rankings are kept by a penalty of this much a token, times the squared shortfall.
-_STIFFNESS = 1e3
+# A priori rankings are kept by the method of multipliers: a penalty of this much a token, times
+# the squared shortfall, is shifted after each round until no shortfall is left.
+_STIFFNESS, _ROUNDS = 30.0, 30
 # Fits this small share the vector units. Larger ones fill them alone, and need not wait.
 _VMAPPED_CANDIDATES = 500
 _VALUES_AT_ONCE = 20_000_000
+# A column's greatest violation is at most this many of its units.
+_SPREAD = 32
 
 
 class Prior(NamedTuple):
@@ -34,16 +38,39 @@ class Prior(NamedTuple):
     def removed(self) -> "Prior":
         return Prior(self.mean, 0 * self.precision, 0 * self.l1)
 
+    def penalty(self, values: np.ndarray) -> float:
+        return float(
+            self.precision @ (values - self.mean) ** 2 / 2 + self.l1 * np.abs(values).sum()
+        )
+
+    @property
+    def keeps_finite(self) -> bool:
+        return bool(self.precision.all() or self.l1.all())
+
 
 class Solutions(NamedTuple):
-    """A row for each fit. `loss` includes the prior; `logs` are those of the pooled forms."""
+    """A row for each fit. `loss` includes the prior; `logs` are those of the pooled forms.
+
+    `pressure` is above 0 for each a priori ranking that the fit would break if it could.
+    """
 
     values: Any
     loss: Any
     gradient: Any
     logs: Any
+    pressure: Any
     evaluations: Any
     converged: Any
+
+    def rows(self, rows: Any) -> "Solutions":
+        return Solutions(*(column[rows] for column in self))
+
+
+class Order(NamedTuple):
+    """The a priori rankings, as rows @ values ≥ gap."""
+
+    rows: np.ndarray
+    gap: float
 
 
 def _solve(
@@ -52,34 +79,32 @@ def _solve(
     grammar: ValuedGrammar,
     corpus: Corpus,
     limits: Limits,
-    gap: float,
+    order: Order,
     optimiser: Any,
     in_turn: bool,
 ) -> Solutions:
     size = corpus.n_constraints
 
     def one(run: Block) -> Solutions:
-        counts, prior = run.settings["counts"], run.settings["prior"]
+        counts, (mean, precision, l1) = run.settings["counts"], run.settings["prior"]
 
         def values_of(at: Array) -> Array:
             # Twice as many parameters are the parts above and below 0, in which L1 is smooth.
             return at if len(at) == size else at[:size] - at[size:]
 
-        def objective(at: Array) -> tuple[Array, Array]:
+        def objective(at: Array) -> tuple[Array, Any]:
             values = values_of(at)
             logs = log_forms(dataclasses.replace(grammar, values=values), corpus)
             loss = -counts @ jnp.where(counts > 0, logs, 0)
-            loss += prior.precision @ (values - prior.mean) ** 2 / 2 + prior.l1 * at.sum()
-            if corpus.a_priori is not None:
-                short = jnp.maximum(corpus.a_priori * gap - (values[:, None] - values), 0)
-                loss += (
-                    _STIFFNESS * counts.sum() * jnp.where(corpus.a_priori > 0, short**2, 0).sum()
-                )
-            return loss, logs
+            loss += precision @ (values - mean) ** 2 / 2 + (l1 * at.reshape(-1, size)).sum()
+            short = jnp.maximum(order.gap - order.rows @ values + run.settings["pressure"], 0)
+            return loss + run.settings["stiffness"] * short @ short, (loss, logs, short)
 
-        best, evaluations, converged = minimise(objective, run.state, limits, optimiser)
+        own = limits._replace(tolerance=jnp.tile(run.settings["tolerance"], len(run.state) // size))
+        best, evaluations, converged = minimise(objective, run.state, own, optimiser)
+        loss, logs, short = best.extra
         return Solutions(
-            values_of(best.at), best.value, best.gradient[:size], best.extra, evaluations, converged
+            values_of(best.at), loss, best.gradient[:size], logs, short, evaluations, converged
         )
 
     return each_run(one, block, count, in_turn)
@@ -89,9 +114,12 @@ solve = Kernel(_solve, x64=True)
 
 
 class Problem:
-    """`grammar` holds the first starting values. Frequencies are those of the `pool`'s forms.
+    """`grammar` is the model, and `start` its first values. Frequencies are the `pool`'s.
 
     `forms` has each of the data's forms' place in the pool, or -1 where its input has no tokens.
+    The search sees the `standard` data, so that it cannot depend on the units of the user's: their
+    violations are divided by `sizes`, and their tokens count in units of the `least` frequency.
+    `unit` is, for each constraint, the size of a change in its value that matters.
     """
 
     def __init__(
@@ -107,27 +135,48 @@ class Problem:
     ) -> None:
         self.data, self.grammar, self.prior, self.nonnegative = data, grammar, prior, nonnegative
         self.restarts, self.steps, self.seed, self.optimiser = restarts, steps, seed, optimiser
+        self.start = prior.mean
         self.pool, self.forms = pooled(data)
-        self.corpus = everywhere(corpus_for(grammar, self.pool))
-        self.exact = is_exact(grammar, self.corpus)
-        # The size of a change in values that matters.
-        self.scale = 1.0 if isinstance(grammar, MaxEnt) else float(np.asarray(grammar.noise))
-        tokens, quadrature = float(data.frequencies.sum()), type(grammar) is StochasticOT
+        own, counts, maxent = self.pool.tableaux, self.pool.frequencies[0], type(grammar) is MaxEnt
+        self.sizes = np.ones(len(own.constraints))
+        if maxent:
+            self.sizes = self.pool.structure.column_sizes(np.ones(len(own.inputs), bool), _SPREAD)
+        self.scale = 1.0 if maxent else float(np.asarray(grammar.noise))
+        self.unit = self.scale / self.sizes
+        self.least = max(counts[counts > 0].min(), 1e-12 * counts.sum())
+        winners = _possible_winners(grammar, self.pool)
+        self.possible = np.bincount(own.candidate_form, winners) > 0
+        self.standard, self._kept = self.pool, np.arange(len(own.forms))
+        if not grammar.ranked:
+            self.standard, self._kept = reduced(self.pool, winners, self.sizes)
+        self.corpus = everywhere(corpus_for(grammar, self.standard))
+        self.smoothed = not is_exact(grammar, self.corpus)
+        self.exact = not self.smoothed and bool(grammar.ranked or winners.all())
+
+        self.pairs = [tuple(map(own.constraint_index, pair)) for pair in data.a_priori]
+        rows = np.zeros((len(self.pairs), len(self.sizes)))
+        for row, pair in zip(rows, map(list, self.pairs), strict=True):
+            row[pair] = [1, -1] / self.sizes[pair] * self.sizes[pair].min()
+        self.order = Order(rows, 10 * self.scale if grammar.ranked else 0.0)
+
         # A slope is as accurate as the tokens that bear on its constraint allow.
-        own = self.pool.tableaux
-        active = np.maximum.reduceat(self.pool.structure.relative_violations, own.offsets[:-1]) > 0
-        bearing = np.bincount(own.form_input, self.pool.frequencies[0]) @ active
-        self.tolerance = (
-            np.maximum(1e-6 * min(tokens, 1), bearing * (3e-8 if quadrature else 1e-11))
-            / self.scale
-        )
-        self.slack = tokens * (1e-7 if quadrature else 1e-13)
-        self.possible = np.ones(len(self.pool.tableaux.forms), bool)
-        if grammar.ranked:
-            self.possible = (
-                np.bincount(self.pool.tableaux.candidate_form, self.pool.structure.possible_winners)
-                > 0
-            )
+        quadrature, table = type(grammar) is StochasticOT, self.pool.structure.relative_violations
+        active = np.maximum.reduceat(table, own.offsets[:-1]) > 0
+        bearing = np.bincount(own.form_input, counts / self.least) @ active
+        self._accuracy = bearing * (3e-8 if quadrature else 1e-11)
+        finest = table.min(axis=0, where=table > 0, initial=np.inf) / self.sizes
+        self._wanted = 1e-6 * (np.minimum(finest, 1) if maxent else 1)
+        self._slack = counts.sum() / self.least * (1e-7 if quadrature else 1e-13)
+
+    def tolerance(self, prior: Prior) -> np.ndarray:
+        """The slope that counts as level, in least frequencies a unit. A wide prior lowers it."""
+        pull = np.where(prior.precision > 0, prior.precision * self.unit**2 / self.least, np.inf)
+        return np.maximum(np.minimum(self._wanted, 1e-4 * pull), np.maximum(self._accuracy, 1e-13))
+
+    def impossible_forms(self) -> list[str]:
+        """The observed forms that no grammar of this model produces."""
+        forms = self.data.observed_forms()
+        return list(map(self.data.tableaux.describe_form, forms[~self.possible[self.forms[forms]]]))
 
     def pooled(self, frequencies: np.ndarray) -> np.ndarray:
         """Frequencies of the data's forms as those of the pool's."""
@@ -135,58 +184,117 @@ class Problem:
         return np.bincount(self.forms[kept], frequencies[kept], len(self.possible))
 
     def solve(
-        self, starts: np.ndarray, counts: np.ndarray, prior: Prior, steps: int | None = None
+        self, starts: np.ndarray, counts: np.ndarray, prior: Prior, rough: bool = False
     ) -> Solutions:
-        """A fit for each row of `starts`. The counts and the prior have a row each, or just one."""
-        size, split = len(starts), bool(np.any(self.prior.l1)) and not self.nonnegative
+        """A fit for each row of `starts`. The counts and the prior have a row each, or just one.
+
+        A `rough` fit is cut short sooner, and is no closer for a wide prior than for none.
+        """
+        tolerance = self.tolerance(prior.removed() if rough else prior)
+        steps = min(self.steps, 1000) if rough else self.steps
+        pressure, evaluations = np.zeros((len(starts), len(self.pairs))), 0
+        for _ in range(_ROUNDS):
+            found = self._search(starts, counts, prior, pressure, tolerance, steps)
+            settled = (np.abs(found.pressure - pressure) < 1e-7 * self.scale).all(axis=1)
+            starts, pressure, evaluations = (
+                found.values,
+                found.pressure,
+                evaluations + found.evaluations,
+            )
+            if (settled | ~found.converged).all():
+                break
+        return found._replace(evaluations=evaluations, converged=found.converged & settled)
+
+    def slopes(self, points: np.ndarray) -> np.ndarray:
+        """The gradient of minus the log-likelihood at each point, without compiling anew."""
+        unpressed = np.full((len(points), len(self.pairs)), -np.inf)
+        counts, prior = self.pool.frequencies[0], self.prior.removed()
+        return self._search(points, counts, prior, unpressed, self.tolerance(prior), 1).gradient
+
+    def _search(
+        self,
+        starts: np.ndarray,
+        counts: np.ndarray,
+        prior: Prior,
+        pressure: np.ndarray,
+        tolerance: np.ndarray,
+        steps: int,
+    ) -> Solutions:
+        (size, width), split = starts.shape, bool(np.any(self.prior.l1)) and not self.nonnegative
+        starts = starts * self.sizes
         if split:
             starts = np.concatenate([np.maximum(starts, 0), np.maximum(-starts, 0)], axis=1)
         lower = 0.0 if self.nonnegative or split else -np.inf
-        limits = Limits(
-            lower,
-            np.int32(steps or self.steps),
-            np.tile(self.tolerance, 1 + split),
-            self.slack,
-            4 * self.scale,
-        )
-        like = {"counts": self.possible, "prior": self.prior}
-        settings = jax.tree.map(
-            lambda own, one: np.broadcast_to(np.asarray(own, float), (size, *np.shape(one))),
-            {"counts": counts * self.possible, "prior": prior},
-            like,
-        )
-        heavy = type(self.grammar) is StochasticOT or not self.exact
-        in_turn = heavy or len(self.pool.tableaux.outputs) > _VMAPPED_CANDIDATES
-        gap = 10 * self.scale if self.grammar.ranked else 0.0
+        limits = Limits(lower, np.int32(steps), None, self._slack, 4 * self.scale)
+
+        def each(own: np.ndarray, length: int = width) -> np.ndarray:
+            return np.broadcast_to(np.asarray(own, float), (size, length))
+
+        counts = each((counts * self.possible / self.least)[..., self._kept], len(self._kept))
+        precision = each(prior.precision / self.sizes**2 / self.least)
+        l1 = each(prior.l1[..., None] / self.sizes / self.least)
+        tightest = (precision * self.order.rows.any(axis=0)).max(axis=1)
+        settings = {
+            "counts": counts,
+            "prior": (each(prior.mean * self.sizes), precision, l1),
+            "tolerance": each(tolerance / self.scale),
+            "stiffness": _STIFFNESS * (counts.sum(axis=1) / self.scale**2 + tightest),
+            "pressure": pressure,
+        }
+        heavy = type(self.grammar) is StochasticOT or self.smoothed
+        in_turn = heavy or max(len(self.pool.tableaux.outputs), width) > _VMAPPED_CANDIDATES
         block = Block(starts, np.zeros(size, np.int32), np.zeros((size, 2), np.uint32), settings)
-        shared = (self.grammar, self.corpus, limits, gap, self.optimiser, in_turn)
-        return solve.over(block, np.arange(size), in_turn, *shared, least=16)
+        shared = (self.grammar, self.corpus, limits, self.order, self.optimiser, in_turn)
+        found = solve.over(block, np.arange(size), in_turn, *shared, least=16)
+        logs = np.full((size, len(self.possible)), -np.inf)
+        logs[:, self._kept] = found.logs
+        return found._replace(
+            values=found.values / self.sizes,
+            loss=found.loss * self.least,
+            gradient=found.gradient * self.sizes * self.least,
+            logs=logs,
+        )
 
     def best(self, counts: np.ndarray, prior: Prior) -> Solutions:
         """For each row of counts and of the prior, the best fit over the restarts."""
-        first = np.asarray(self.grammar.values)
+        first = self.start
         found = self.solve(np.tile(first, (len(counts), 1)), counts, prior)
         # No restart can improve on a fit that matches the frequencies.
-        rows = np.flatnonzero(
-            found.loss > self.least_loss(counts) + 1e-3 * np.minimum(counts.sum(axis=1), 1)
-        )
+        rows = np.flatnonzero(found.loss > self._least_loss(counts) + 1e-3 * self.least)
         if self.restarts == 1 or not len(rows):
             return found
-        random = np.random.default_rng(self.seed)
-        others = first + random.uniform(0, 5 * self.scale, (self.restarts - 1, len(first)))
+        others = first + 5 * self._random_moves(self.restarts - 1)
         if self.grammar.ranked:
             others += first.mean() - others.mean(axis=1, keepdims=True)
         row = np.repeat(rows, len(others))
         again = self.solve(
             np.tile(others, (len(rows), 1)), counts[row], jax.tree.map(lambda own: own[row], prior)
         )
+        margin = 100 * self.least * max(self.tolerance(self.prior).max(), self._slack)
         for at, own in enumerate(row):
-            if again.loss[at] < found.loss[own] - 100 * max(self.tolerance.max(), self.slack):
+            rescues = again.converged[at] and not found.converged[own]
+            if again.loss[at] < found.loss[own] + (margin if rescues else -margin):
                 for held, new in zip(found, again, strict=True):
                     held[own] = new[at]
         return found
 
-    def least_loss(self, counts: np.ndarray) -> np.ndarray:
+    def again(
+        self, found: Solutions, origin: np.ndarray, counts: np.ndarray, prior: Prior
+    ) -> Solutions:
+        """The same fits, from further along their way from `origin` and a little to one side.
+
+        What the counts determine comes back. What they leave open or push without limit does not.
+        """
+        starts = found.values + (found.values - origin) / 2
+        starts = np.maximum(starts, 0) if self.nonnegative else starts
+        return self.solve(starts + 0.1 * self.unit + 0.4 * self._random_moves(1), counts, prior)
+
+    def _random_moves(self, count: int) -> np.ndarray:
+        """Of up to a unit. They are dealt to the constraints by name, whatever their order."""
+        moves = np.random.default_rng(self.seed).random((count, len(self.unit)))
+        return moves[:, np.argsort(self.pool.tableaux.by_name)] * self.unit
+
+    def _least_loss(self, counts: np.ndarray) -> np.ndarray:
         """Minus the log-likelihood of each row of counts under its own proportions."""
         from scipy.special import xlogy
 
@@ -195,9 +303,30 @@ class Problem:
         )
         return xlogy(totals, totals).sum(axis=1) - xlogy(counts * self.possible, counts).sum(axis=1)
 
+    def logs(self, solution: Solutions) -> np.ndarray:
+        """One fit's log-probabilities of the pooled forms, as `predict` gives them.
+
+        Where those are not exact, the search's own are smoothed.
+        """
+        if self.exact:
+            return solution.logs
+        return predictions(
+            dataclasses.replace(self.grammar, values=solution.values), self.pool
+        ).logs
+
     @property
     def fits_at_once(self) -> int:
-        return max(16, _VALUES_AT_ONCE // len(self.possible))
+        return max(16, _VALUES_AT_ONCE // max(len(self.possible), len(self.unit)))
+
+
+def _possible_winners(grammar: ValuedGrammar, data: Data) -> np.ndarray:
+    """Marks the candidates that have a probability above 0, whatever the values."""
+    if grammar.ranked:
+        return data.structure.possible_winners
+    candidates = range(len(data.tableaux.outputs))
+    if type(grammar) is NoisyHG and not grammar.clipped:
+        return np.array(list(map(data.structure.can_win_by_weights, candidates)))
+    return np.ones(len(candidates), bool)
 
 
 def log_likelihoods(counts: np.ndarray, logs: np.ndarray) -> np.ndarray:

@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from otjax.fitting.curvature import Certainty, certainty
+from otjax.fitting.certainty import Certainty, certainty
 from otjax.fitting.problem import Problem, Solutions, log_likelihoods
 from otjax.formats.files import json_text, write_files
 from otjax.grammars import ValuedGrammar, with_names
 from otjax.intervals import Z95
+from otjax.options import typed
 from otjax.report.page import Page, Shown
 from otjax.run import prediction, tables
 from otjax.run.records import versions
@@ -30,7 +31,11 @@ if TYPE_CHECKING:
 
 
 class Fit(Shown):
-    """A fitted grammar. `log_likelihood`, and all that derives from it, leaves out the prior."""
+    """A fitted grammar. `log_likelihood`, and all that derives from it, leaves out the prior.
+
+    `objective` is what the search maximised: the log-likelihood less the prior's `penalty`. A fit
+    that has not `converged` has no errors, intervals or verdicts.
+    """
 
     def __init__(self, problem: Problem, solution: Solutions) -> None:
         self.problem, self.solution, self.data = problem, solution, problem.data
@@ -42,11 +47,16 @@ class Fit(Shown):
         self.values: dict[str, float] = dict(
             zip(self.data.constraints, values.tolist(), strict=True)
         )
-        self.log_likelihood = float(log_likelihoods(problem.pool.frequencies[0], solution.logs))
+        self.log_likelihood = self._log_likelihood(solution)
+        self.penalty = problem.prior.penalty(values)
+        self.objective = self.log_likelihood - self.penalty
         self.converged = bool(solution.converged)
         self.tokens = float(self.data.frequencies.sum())
         # Adding a number to all ranking values changes nothing.
         self.parameters = len(values) - self.grammar.ranked
+
+    def _log_likelihood(self, solution: Solutions) -> float:
+        return float(log_likelihoods(self.problem.pool.frequencies[0], self.problem.logs(solution)))
 
     @property
     def aic(self) -> float:
@@ -78,7 +88,7 @@ class Fit(Shown):
 
     @property
     def standard_errors(self) -> dict[str, float]:
-        """From the curvature at the optimum. NaN for a weight held at 0 or a value left open."""
+        """From the curvature at the optimum. NaN for a value held by a bound, or left open."""
         return dict(
             zip(self.data.constraints, self.certainty.standard_errors.tolist(), strict=True)
         )
@@ -94,35 +104,51 @@ class Fit(Shown):
         return [self.data.constraints[k] for k in np.flatnonzero(self.certainty.infinite)]
 
     @property
+    def limited_by_prior(self) -> list[str]:
+        """Constraints whose values would be infinite without the prior."""
+        return [self.data.constraints[k] for k in np.flatnonzero(self.certainty.limited)]
+
+    @property
+    def held_rankings(self) -> list[tuple[str, str]]:
+        """The a priori rankings that the fit would break, or narrow, if it could."""
+        names, pairs = self.data.constraints, np.reshape(self.problem.pairs, (-1, 2))
+        return [(names[a], names[b]) for a, b in pairs[self.certainty.binding]]
+
+    @property
     def status(self) -> list[str]:
-        """For each constraint: "→ +∞", "→ −∞", "undetermined" or nothing."""
+        """For each constraint, nothing, or why its value is no plain estimate."""
         found = self.certainty
-        return np.select(
-            [found.infinite > 0, found.infinite < 0, found.undetermined],
-            ["→ +∞", "→ −∞", "undetermined"],
-            "",
-        ).tolist()
+        marks = {
+            "→ +∞": found.infinite > 0,
+            "→ −∞": found.infinite < 0,
+            "held a priori": found.ordered,
+            "limited by the prior": found.limited,
+            "undetermined": found.undetermined,
+            "held at 0": found.at_zero,
+        }
+        return np.select(list(marks.values()), list(marks), "").tolist()
 
     @cached_property
     def greatest_log_likelihood(self) -> float:
-        """That of a refit without the prior."""
-        problem, counts = self.problem, self.problem.pool.frequencies[0]
-        if not problem.prior.precision.any() and not problem.prior.l1:
-            return self.log_likelihood
-        refit = problem.solve(self.solution.values[None], counts, problem.prior.removed())
-        return float(log_likelihoods(counts, refit.logs[0]))
+        """That of a refit without the prior. NaN if either search has not converged."""
+        problem, best = self.problem, self.solution
+        if self.converged and self.penalty:
+            counts = problem.pool.frequencies[0]
+            best = problem.solve(best.values[None], counts, problem.prior.removed()).rows(0)
+        return self._log_likelihood(best) if best.converged else math.nan
 
     @cached_property
     def predictions(self) -> dict[str, Any]:
         """The columns of `predict()`."""
         forms = self.problem.forms
         if not self.problem.exact or forms.min() < 0:
-            return prediction.predictions(self.grammar, self.data, seed=self.problem.seed).columns
+            return prediction.predictions(self.grammar, self.data).columns
         predicted = np.exp(self.solution.logs[forms])
         return tables.prediction_columns(
             self.data, np.arange(len(forms)), self.data.observed[0], predicted, None
         )
 
+    @typed
     def predict(self, data: Data | None = None, temperature: float = 1.0) -> pd.DataFrame:
         """Predictions for the fitted data or for test items, whose constraints match by name."""
         return prediction.predict(
@@ -131,6 +157,7 @@ class Fit(Shown):
             temperature=temperature,
         )
 
+    @typed
     def bootstrap(self, replicates: int = 1000, by: str = "token", seed: int = 0) -> Bootstrap:
         """Refit, with the same prior, to data resampled by "token" or by "type" (input)."""
         from otjax.fitting.resampling import bootstrap
@@ -138,16 +165,20 @@ class Fit(Shown):
         return bootstrap(self, replicates, by, seed)
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each constraint, with its standard error and 95% Wald interval."""
+        """A row for each constraint, with its standard error and 95% Wald interval.
+
+        A value that the data do not settle has no interval, whatever error the prior gives it.
+        """
         import pandas as pd
 
         values, errors = self.solution.values, self.certainty.standard_errors
-        low = np.maximum(values - Z95 * errors, 0 if self.problem.nonnegative else -np.inf)
+        margin = np.where(self.certainty.estimated, Z95 * errors, np.nan)
+        low = np.maximum(values - margin, 0 if self.problem.nonnegative else -np.inf)
         columns = {
             "value": values,
             "standard_error": errors,
             "low": low,
-            "high": values + Z95 * errors,
+            "high": values + margin,
             "status": self.status,
         }
         return pd.DataFrame({"constraint": self.data.constraints, **columns})
@@ -158,6 +189,7 @@ class Fit(Shown):
         has = prior.precision > 0
         return {
             "data": self.data.name,
+            "selection": list(self.data.selection.values()),
             "fingerprint": self.data.fingerprint(),
             "a_priori": [list(pair) for pair in self.data.a_priori],
             "prior_mean": prior.mean.tolist() if has.any() else None,
@@ -173,8 +205,8 @@ class Fit(Shown):
     def to_json(self) -> dict[str, Any]:
         """What `otjax fit --json` prints, which `otjax predict --grammar` reads."""
         names = (
-            "log_likelihood aic aicc bic parameters tokens converged success standard_errors "
-            "undetermined infinite settings"
+            "log_likelihood penalty objective aic aicc bic parameters tokens converged success "
+            "standard_errors undetermined infinite limited_by_prior held_rankings settings"
         )
         return {
             **tables.grammar_record(self.data, self.grammar, self.solution.values),
@@ -189,10 +221,12 @@ class Fit(Shown):
 
         return observed_against_predicted(self.data, {self.model: self.predictions["predicted"]})
 
+    @typed
     def save(self, file: str | os.PathLike[str], force: bool = False) -> None:
         """Write the fit as JSON, from which `load_grammar` reads the grammar."""
         write_files({Path(file).expanduser(): json_text(self.to_json()).encode()}, force)
 
+    @typed
     def report(self, file: str | os.PathLike[str], force: bool = False, *more: Page) -> None:
         """Write one self-contained web page about the fit, with any `more` pages of statistics."""
         from otjax.report.reports import fit_report, write_report

@@ -1,155 +1,147 @@
-"""Tableaux laid out as a table: OTSoft, maxent.ot, HGR, and Prickett's nested rows."""
+"""Tableaux laid out as a table: where the headings and the candidates stand in a sheet."""
 
-import re
-import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass
+import dataclasses
+import itertools
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from otjax.errors import InputError, warn
-from otjax.formats.distributions import canonical
+from otjax.errors import InputError
 from otjax.formats.files import unguarded
-from otjax.formats.numbers import HAND, is_number, read_numbers
+from otjax.formats.numbers import is_number, read_numbers
 from otjax.formats.sheets import Sheet
+from otjax.tableaux.assembly import assemble
 from otjax.tableaux.data import Data
-from otjax.tableaux.labelled import Tableaux, check_size
+from otjax.tableaux.labelled import check_size
+from otjax.tableaux.roles import Declared, Roles, assign_roles, find, heads_frequencies
+from otjax.tableaux.table import Table
 
-_ROLES = {
-    **dict.fromkeys(["input", "inputs", "ur"], "input"),
-    **dict.fromkeys(["output", "outputs", "candidate", "candidates", "sr"], "output"),
-    **dict.fromkeys(["frequency", "freq", "count", "probability", "p"], "frequency"),
-    **dict.fromkeys(["hidden", "hr"], "hidden"),
-    "overt": "overt",
-}
-_NOTES = {"note", "notes", "comment", "comments", "remark", "remarks", "gloss"}
-_FREQUENCY = re.compile(r"freq|count|token|prob|obs|winner|^[np%#]$")
 # How far down a header may stand, below titles and notes.
 _HEADER_ROWS = 50
+_POSITIONS = {"input": 0, "candidate": 1, "frequency": 2}
+_WEIGHT_LABELS = {"", "w", "w:", "weight", "weight:", "weights", "weights:"}
+# OT-Help's settings follow this line.
+_END = "[end of tableaux]"
 
 
-@dataclass(frozen=True)
-class Layout:
-    """Which column holds what, and the first row of candidates. `gaps` have no heading."""
+@dataclasses.dataclass
+class SheetTable(Table):
+    """The `rows` of a sheet that hold candidates, below the row `header`."""
 
-    roles: dict[str, int]
-    columns: list[int]
-    names: list[str]
-    abbreviations: list[str]
-    first_row: int
-    width: int
-    gaps: list[int]
+    sheet: Sheet
+    header: int
+    rows: Sequence[int]
+    headings: Sequence[str]
+    abbreviations: Sequence[str]
+    weights: Mapping[int, float] = dataclasses.field(default_factory=dict)
+
+    def labels(self, column: int) -> list[str]:
+        rows = map(self.sheet.rows.__getitem__, self.rows)
+        return [unguarded(row[column].strip()) if column < len(row) else "" for row in rows]
+
+    def numbers(self, columns: Sequence[int], advice: str = "") -> np.ndarray:
+        names = [self.headings[at] or "frequency" for at in columns]
+        return read_numbers(self.sheet, self.rows, columns, names, advice)
+
+    def error(self, row: int | None, cause: str) -> InputError:
+        return self.sheet.error(self.header if row is None else self.rows[row], cause)
 
 
-def read_table(sheet: Sheet) -> Data:
-    layout = _layout(sheet)
-    rows: Sequence[int] = range(layout.first_row, len(sheet.rows))
-    if not rows:
+def read_table(sheet: Sheet, declared: Declared) -> Data:
+    table, placed = _table(sheet)
+    if not table.rows:
         raise sheet.error(-1, "the file names constraints, but has no candidates below them.")
-    check_size(len(rows), len(layout.names), f"{sheet.source}: ")
-    _refuse_unnamed_columns(sheet, layout)
-    labels = {role: _column(sheet, rows, at) for role, at in layout.roles.items()}
-    if not labels["input"][0]:
-        raise sheet.error(rows[0], "the first candidate has no input.")
-    numbers = read_numbers(
-        sheet, rows, [layout.roles["frequency"], *layout.columns], ["frequency", *layout.names]
-    )
-    for at in np.flatnonzero(numbers[:, 0] < 0)[:1]:
-        raise sheet.error(rows[at], f"the frequency {numbers[at, 0]:g} is negative.")
-    if numbers[:, 1:].max() <= 0 and numbers[:, 1:].min() < 0:
-        raise sheet.error(
-            rows[int(np.argmax(numbers[:, 1:].min(axis=1) < 0))],
-            "all violations are negative. otjax counts them as positive: remove the minus signs.",
-        )
-    if "hidden" in labels and not labels["output"][0] and not labels["hidden"][0]:
-        rows, labels, numbers = _unnested(sheet, rows, labels, numbers)
-    if "" in labels["output"]:
-        raise sheet.error(
-            rows[labels["output"].index("")],
-            "this row has no candidate. Are its cells separated like those of the other rows?",
-        )
-    labels["input"] = _continued(sheet, rows, labels["input"])
-    for at in [at for at, label in enumerate(labels["output"]) if label.startswith(HAND)]:
-        labels["output"][at] = labels["output"][at].removeprefix(HAND).strip() or HAND
-        numbers[at, 0] = numbers[at, 0] or 1
-    overts = _or_else(labels.get("overt"), labels["output"])
-    outputs = _or_else(labels.get("hidden"), labels["output"])
-    try:
-        data = Data.from_arrays(
-            layout.names, labels["input"], outputs, numbers[:, 0], numbers[:, 1:], overts,
-            layout.abbreviations, sheet.source,
-        )  # fmt: skip
-    except InputError as error:
-        raise InputError(f"{sheet.source}: {error}") from None
-    if "hidden" in labels:
-        frequencies = _taken_once(sheet, rows, data.tableaux, numbers[:, 0])
-        return Data(data.tableaux, frequencies, sheet.source)
-    return data
+    roles = assign_roles(table, declared, placed)
+    check_size(len(table.rows), len(roles.constraints), f"{sheet.source}: ")
+    _refuse_stray_columns(table, roles)
+    if "hidden" in roles.single and "frequency" in roles.single:
+        table = _unnested(table, roles)
+    return Data(*assemble(table, roles), sheet.source)
 
 
-def _layout(sheet: Sheet) -> Layout:
-    row, roles = _header(sheet)
-    header, first = sheet.cells(row), min(roles.values())
-    others = [at for at in range(len(header)) if at not in roles.values()]
-    columns = [at for at in others if header[at] and header[at].lower() not in _NOTES]
-    if columns and columns[-1] > first:
-        for at in (at for at in columns if at < first):
-            raise sheet.error(
-                row,
-                f"'{header[at]}' stands before the inputs. Remove that column, or move it among "
-                "the constraints.",
-            )
-    gaps = [at for at in others if not header[at] and at > min([first, *columns])]
-    names = [" ".join(header[at].split("\n")) for at in columns]
-    if not names:
-        raise sheet.error(row, "no constraints are named after the frequency column.")
-    seen: set[str] = set()
-    for name in names:
-        if name in seen:
-            raise sheet.error(row, f"two constraints are named '{name}'. Give each its own name.")
-        seen.add(name)
-    second = sheet.cells(row + 1) if row + 1 < len(sheet.rows) else []
-    labels = [(second[at], header[at]) for at in roles.values() if at < len(second)]
-    if not second or any(below not in ("", above) for below, above in labels):
-        return Layout(roles, columns, names, names, row + 1, len(header), gaps)
-    short = [second[at] if at < len(second) else "" for at in columns]
-    return Layout(roles, columns, names, _or_else(short, names), row + 2, len(header), gaps)
+def _table(sheet: Sheet) -> tuple[SheetTable, dict[str, int]]:
+    """The table, and the roles that its columns have by their positions."""
+    header, placed = _header(sheet)
+    headings = [" ".join(cell.split("\n")) for cell in sheet.cells(header)]
+    everywhere = range(len(headings))
+    labels = [placed.get(role, find(role, headings, everywhere)) for role in _POSITIONS]
+
+    def cells(row: int) -> list[str]:
+        return (sheet.cells(row) + [""] * len(headings))[: len(headings)]
+
+    def weights_in(row: int) -> dict[int, float]:
+        """A row of nothing but numbers under or over the constraints holds their weights."""
+        filled = [at for at, cell in enumerate(cells(row)) if is_number(cell)]
+        words = [cell.lower() for cell in cells(row) if cell and not is_number(cell)]
+        if not filled or {*labels} & {*filled} or len(words) > 1 or {*words} - _WEIGHT_LABELS:
+            return {}
+        numbers = read_numbers(sheet, [row], filled, ["the weights"] * len(filled))[0]
+        return dict(zip(filled, numbers.tolist(), strict=True))
+
+    weights, abbreviations = weights_in(header - 1) if header else {}, headings
+    first = header + 1
+    for row in range(first, min(first + 2, len(sheet.rows))):
+        unlabelled = all(cells(row)[at] in ("", headings[at]) for at in labels if at is not None)
+        found = weights_in(row)
+        numbered = list(found.values()) == list(range(1, len(headings) - len(placed) + 1))
+        if found and not (numbered and unlabelled):
+            weights = found
+        elif unlabelled and abbreviations is headings:
+            abbreviations = [
+                short or name for short, name in zip(cells(row), headings, strict=True)
+            ]
+        else:
+            break
+        first += 1
+    rows = range(first, len(sheet.rows))
+    end = next((row for row in rows if sheet.rows[row][0].strip().lower() == _END), rows.stop)
+    return SheetTable(sheet, header, range(first, end), headings, abbreviations, weights), placed
 
 
 def _header(sheet: Sheet) -> tuple[int, dict[str, int]]:
-    """The header's row, and the columns before the constraints."""
+    """The row of headings, and the roles that go by position where no heading gives them."""
     top = [sheet.cells(row) for row in range(min(_HEADER_ROWS, len(sheet.rows)))]
-    plain = {"input": 0, "output": 1, "frequency": 2}
-    for row, cells in enumerate(top):
-        start = next(at for at, cell in enumerate(cells) if cell)
-        roles: dict[str, int] = {}
-        named = next((at for at, cell in enumerate(cells) if cell.lower() in _ROLES), start)
-        for at in range(named, len(cells)):
-            if roles.setdefault(_ROLES.get(cells[at].lower(), ""), at) != at or "" in roles:
-                break
-        roles.pop("", None)
-        if roles.keys() >= plain.keys():
-            return row, roles
-        if start >= 3:
+
+    def has_labels(cells: list[str]) -> bool:
+        return all(
+            find(role, cells, range(len(cells))) is not None for role in ("input", "candidate")
+        )
+
+    def is_weights(row: int) -> bool:
+        """Numbers head the constraints only if no names follow."""
+        below = top[row + 1] if row + 1 < len(top) else []
+        numbers = all(is_number(cell) or cell.lower() in _WEIGHT_LABELS for cell in top[row])
+        named = len(below) > 3 and not any(map(is_number, below[2:]))
+        return numbers and (has_labels(below) or named and (not any(below[:2]) or bool(below[2])))
+
+    def is_data(cells: list[str]) -> bool:
+        return len(cells) > 2 and is_number(cells[2])
+
+    rows = [row for row in range(len(top)) if not is_weights(row)]
+    for row in rows:
+        cells = top[row]
+        if has_labels(cells):
+            unheaded = len(cells) > 3 and not cells[2] and has_labels(cells[:2])
+            return row, {"frequency": 2} if unheaded else {}
+        if (start := next(at for at, cell in enumerate(cells) if cell)) >= 3:
             # The table need not start in the first column.
             below = (own for own in top[row + 1 :] if any(own[:start]))
             margin = next(at for at, cell in enumerate(next(below, ["x"])) if cell)
             if start - margin >= 3:
-                return row, {role: margin + at for role, at in plain.items()}
-        if len(cells) > 2 and is_number(cells[2]):
+                return row, {role: margin + at for role, at in _POSITIONS.items()}
+        if is_data(cells):
             break
     # The first three columns may have headings that we do not know, or a title.
-    for row, cells in enumerate(top):
-        if len(cells) > 2 and is_number(cells[2]):
-            break
+    for row in itertools.takewhile(lambda row: not is_data(top[row]), rows):
+        cells = top[row]
         if len(cells) > 3 and not any(map(is_number, cells[3:])) and (cells[2] or not cells[1]):
-            if cells[2] and not _FREQUENCY.search(cells[2].lower()):
+            if cells[2] and not heads_frequencies(cells[2]):
                 raise sheet.error(
                     row,
-                    f"the third column is for frequencies, but is headed '{cells[2]}'. Add a "
-                    "column of frequencies, or head this one 'frequency'.",
+                    f"the third column is for frequencies, but is headed '{cells[2]}'. Head it "
+                    "'frequency', or head the first two 'input' and 'output'.",
                 )
-            return row, plain
+            return row, _POSITIONS
     raise sheet.error(
         0,
         "expected constraint names from the fourth column on, above rows of input, candidate, "
@@ -157,84 +149,47 @@ def _header(sheet: Sheet) -> tuple[int, dict[str, int]]:
     )
 
 
-def _refuse_unnamed_columns(sheet: Sheet, layout: Layout) -> None:
-    gaps, end = layout.gaps, layout.width
-    for row in range(layout.first_row, len(sheet.rows)):
-        cells = sheet.rows[row]
-        if gaps or len(cells) > end:
-            for at in (*gaps, *range(end, len(cells))):
-                if at < len(cells) and cells[at].strip():
-                    cause = (
-                        f"'{cells[at].strip()}' is in column {at + 1}, which no constraint heads."
-                    )
-                    raise sheet.error(row, cause)
+def _refuse_stray_columns(table: SheetTable, roles: Roles) -> None:
+    first, width = min(roles.single.values()), len(table.headings)
+    for at in roles.constraints:
+        if at < first < roles.constraints[-1] and at not in roles.certain:
+            raise table.error(
+                None,
+                f"'{table.headings[at]}' stands before the inputs, away from the constraints. Name "
+                "it in --covariates, --ignore or --as-constraints.",
+            )
+    start = min([first, *roles.constraints])
+    gaps = [at for at in range(start, width) if not table.headings[at]]
+    gaps = [at for at in gaps if at not in roles.single.values()]
+    for row in table.rows:
+        cells = table.sheet.rows[row]
+        for at in (*gaps, *range(width, len(cells))) if gaps or len(cells) > width else ():
+            if at < len(cells) and cells[at].strip():
+                cause = f"'{cells[at].strip()}' is in column {at + 1}, which no constraint heads."
+                raise table.sheet.error(row, cause)
 
 
-def _column(sheet: Sheet, rows: Sequence[int], at: int) -> list[str]:
-    return [unguarded(row[at].strip()) if at < len(row) else "" for row in sheet.rows[rows[0] :]]
-
-
-def _continued(sheet: Sheet, rows: Sequence[int], inputs: list[str]) -> list[str]:
-    """A repeated input continues its tableau, however its accents were typed."""
-    spellings: dict[str, str] = {}
-    same = {label: spellings.setdefault(canonical(label), label) for label in dict.fromkeys(inputs)}
-    inputs = [same[label] for label in inputs]
-    if "" not in same:
-        for at in range(len(inputs)):
-            near = inputs[max(at - 1, 0) : at] + inputs[at + 1 : at + 2]
-            if inputs[at] not in near and _loosely(inputs[at]) in map(_loosely, near):
-                warn(
-                    f"{sheet.source}, line {sheet.lines[rows[at]]}: '{inputs[at]}' makes a tableau "
-                    "of one candidate. Is it a slip for the input next to it?"
-                )
-                break
-    return inputs
-
-
-def _loosely(label: str) -> str:
-    return unicodedata.normalize("NFKC", label).casefold().strip(".,; ")
-
-
-def _or_else(labels: list[str] | None, others: list[str]) -> list[str]:
-    return others if labels is None else [a or b for a, b in zip(labels, others, strict=True)]
-
-
-def _unnested(
-    sheet: Sheet, rows: Sequence[int], labels: dict[str, list[str]], numbers: np.ndarray
-) -> tuple[list[int], dict[str, list[str]], np.ndarray]:
+def _unnested(table: SheetTable, roles: Roles) -> SheetTable:
     """Prickett's rows, where inputs and overt forms stand alone above what belongs to them."""
-    kept, inputs, overts, frequencies = [], [], [], []
-    input, overt, frequency, childless = "", "", 0.0, None
-    for at, row in enumerate(rows):
-        if childless is not None and (labels["input"][at] or labels["output"][at] and overt):
-            raise sheet.error(childless, "no parse with violations follows this row.")
-        if labels["input"][at]:
-            input, overt, childless = labels["input"][at], "", row
-        if labels["output"][at]:
-            overt, frequency, childless = labels["output"][at], numbers[at, 0], row
-        if labels["hidden"][at] or numbers[at, 1:].any():
-            kept.append(at)
-            inputs.append(input)
-            overts.append(overt)
-            frequencies.append(frequency)
-            input, childless = "", None
+    places = [roles.single[role] for role in (*_POSITIONS, "hidden")]
+    inputs, overts, frequencies, parses = map(table.labels, places)
+    if overts[0] or parses[0]:
+        return table
+    sheet, flat, kept = table.sheet, list(table.sheet.rows), []
+    input, overt, frequency, childless = "", "", "", None
+    for at, row in enumerate(table.rows):
+        if childless is not None and (inputs[at] or overts[at] and overt):
+            break
+        if inputs[at]:
+            input, overt, childless = inputs[at], "", at
+        if overts[at]:
+            overt, frequency, childless = overts[at], frequencies[at], at
+        cells = sheet.rows[row] + [""] * (len(table.headings) - len(sheet.rows[row]))
+        if parses[at] or any(cells[column].strip() for column in roles.constraints):
+            for place, cell in zip(places, (input, overt, frequency), strict=False):
+                cells[place] = cell
+            flat[row], input, childless = cells, "", None
+            kept.append(row)
     if childless is not None:
-        raise sheet.error(childless, "no parse with violations follows this row.")
-    flat = {"input": inputs, "output": overts, "hidden": [labels["hidden"][at] for at in kept]}
-    return [rows[at] for at in kept], flat, np.column_stack([frequencies, numbers[kept, 1:]])
-
-
-def _taken_once(
-    sheet: Sheet, rows: Sequence[int], tableaux: Tableaux, given: np.ndarray
-) -> np.ndarray:
-    """With a hidden column, each parse repeats the frequency of its overt form, or has none."""
-    most = np.zeros(len(tableaux.forms))
-    np.maximum.at(most, tableaux.candidate_form, given)
-    for at in np.flatnonzero((given > 0) & (given != most[tableaux.candidate_form]))[:1]:
-        form = tableaux.candidate_form[at]
-        raise sheet.error(
-            rows[at],
-            f"the parses of {tableaux.describe_form(form)} give it different frequencies, "
-            f"{given[at]:g} and {most[form]:g}.",
-        )
-    return most
+        raise table.error(childless, "no parse with violations follows this row.")
+    return dataclasses.replace(table, sheet=dataclasses.replace(sheet, rows=flat), rows=kept)

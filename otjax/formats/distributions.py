@@ -1,7 +1,6 @@
 """Frequencies that are kept apart from the tableaux, and joining the two by label."""
 
 import re
-import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,7 +11,8 @@ from otjax.errors import InputError, at_line
 from otjax.formats.numbers import is_number, read_numbers
 from otjax.formats.praat_text import PraatObject
 from otjax.formats.sheets import Sheet
-from otjax.tableaux.labelled import Tableaux
+from otjax.tableaux.labelled import Tableaux, canonical
+from otjax.tableaux.roles import find, heads_frequencies
 
 _SUITE_PAIR = re.compile(r'\s*"[^"]*"\s+"([^"]*)"\s+(\S+)\s+(\d+(?:\s*,\s*\d+)*)\s+(\S.*?)\s*')
 _SUITE_COUNT = re.compile(r"^\s*(\d+)\s+pairs\b", re.MULTILINE)
@@ -60,11 +60,6 @@ class Distribution:
                 whose = "" if label is None else f" of '{label}'"
                 raise self.error(index, f"no candidate{whose} has the observed form '{overt}'.")
         return counts
-
-
-def canonical(label: str) -> str:
-    """The same for labels that look the same, however their accents were typed."""
-    return unicodedata.normalize("NFC", label.replace("\N{NO-BREAK SPACE}", " ").strip())
 
 
 def is_suite_distribution(text: str) -> bool:
@@ -124,16 +119,38 @@ def read_praat_distribution(table: PraatObject) -> Distribution:
 
 
 def read_table_distribution(sheet: Sheet) -> Distribution:
-    """Rows of input, output and frequency, perhaps below a header."""
-    first = sheet.cells(0)
-    rows = range(int(len(first) > 2 and first[2].isalpha()), len(sheet.rows))
-    for row in rows:
-        if len(sheet.cells(row)) not in (2, 3):
-            raise sheet.error(row, "expected an input, an output and a frequency.")
+    """Rows of an overt form, perhaps after its input and before its frequency, which is else 1."""
+    first, columns = _distribution_columns(sheet)
+    rows, width = range(first, len(sheet.rows)), max(columns.values()) + 1
     if not rows:
-        raise sheet.error(0, "no frequencies follow the header.")
-    pairs, input = [], ""
-    for row, (frequency,) in zip(rows, read_numbers(sheet, rows, [2], ["frequency"]), strict=True):
-        input = sheet.cells(row)[0] or input
-        pairs.append(Pair(input, sheet.cells(row)[1], frequency))
+        raise sheet.error(0, "no forms follow the header.")
+    counts = np.ones(len(rows))
+    if "frequency" in columns:
+        counts = read_numbers(sheet, rows, [columns["frequency"]], ["frequency"])[:, 0]
+    pairs, input = [], "" if "input" in columns else None
+    for row, count in zip(rows, counts.tolist(), strict=True):
+        cells = sheet.cells(row) + [""] * width
+        if not cells[columns["candidate"]] or any(cells[max(width, first * len(sheet.cells(0))) :]):
+            raise sheet.error(row, "expected a form, perhaps with its input and its frequency.")
+        if input is not None:
+            input = cells[columns["input"]] or input
+        pairs.append(Pair(input, cells[columns["candidate"]], count))
     return Distribution(sheet.source, pairs, lambda index, cause: sheet.error(rows[index], cause))
+
+
+def _distribution_columns(sheet: Sheet) -> tuple[int, dict[str, int]]:
+    """The first row of data, and the column of each role."""
+    top = sheet.cells(0)
+    found = {role: find(role, top, range(len(top))) for role in ("input", "frequency")}
+    found["candidate"] = find("overt", top, range(len(top)))
+    if found["candidate"] is None:
+        found["candidate"] = find("candidate", top, range(len(top)))
+    named = {role: at for role, at in found.items() if at is not None}
+    if "candidate" in named and ("frequency" in named or len(named) == len(top)):
+        return 1, named
+    if (width := max(len(sheet.cells(row)) for row in range(len(sheet.rows)))) > 2:
+        headed = len(top) > 2 and (top[2].isalpha() or heads_frequencies(top[2]))
+        return int(headed), {"input": 0, "candidate": 1, "frequency": 2}
+    if width == 2 and is_number(sheet.cells(-1)[-1]):
+        return int(not is_number(top[-1])), {"candidate": 0, "frequency": 1}
+    return 0, {"input": 0, "candidate": 1} if width == 2 else {"candidate": 0}

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from otjax.formats.sheets import Sheet
+from otjax.tableaux.labelled import HAND
 
-HAND = "☞"
 _SIGNS = {HAND: "1", "✓": "0", "✔": "0"}
 _MARKS = re.compile(r"[*∗✱!\s]*[*∗✱][*∗✱!\s]*")
 _GROUPED_BY_SPACE = re.compile(r"[-+]?\d{1,3}([\s'’]\d{3})+([.,]\d+)?")
@@ -24,7 +24,11 @@ _NOTATIONS = {
 
 
 def read_numbers(
-    sheet: Sheet, rows: Sequence[int], columns: Sequence[int], names: Sequence[str]
+    sheet: Sheet,
+    rows: Sequence[int],
+    columns: Sequence[int],
+    names: Sequence[str],
+    advice: str = "",
 ) -> np.ndarray:
     """Some cells of a sheet as an array. Blanks are 0, and `**!` is 2."""
     codes = _Codes()
@@ -36,15 +40,18 @@ def read_numbers(
     cells = map(codes.__getitem__, itertools.chain.from_iterable(padded))
     coded = np.fromiter(cells, np.int32, len(rows) * len(columns)).reshape(len(rows), -1)
     texts = [_tidy(text) for text in codes]
-    point = _decimal_point(texts, sheet.delimiter)
+    point = _decimal_point([text for text in texts if text not in sheet.numbers], sheet.delimiter)
     values = np.empty(len(texts))
     for code, text in enumerate(texts):
         try:
-            values[code] = _number(text, point, sheet.delimiter)
+            values[code] = (
+                float(text) if text in sheet.numbers else _number(text, point, sheet.delimiter)
+            )
         except ValueError as problem:
             row, column = np.argwhere(coded == code)[0]
             shown = list(codes)[code].strip()[:40]
-            raise sheet.error(rows[row], f"'{shown}' under {names[column]} {problem}.") from None
+            cause = f"'{shown}' under {names[column]} {problem}."
+            raise sheet.error(rows[row], cause + advice * (not is_number(text))) from None
     return values[coded]
 
 

@@ -71,10 +71,8 @@ def read_grammar(grammar: PraatObject, hidden: bool = True) -> Data:
         for symbol in symbols[1].split():
             overts = [overt.replace(symbol, "") for overt in overts]
     inputs = [label.replace("\N{NO-BREAK SPACE}", " ") for label in inputs]
-    protocol: dict[str, Any] = {
-        "initial": [own[0] for own in fields],
-        **STRATEGIES.get(strategy or "", {}),
-    }
+    protocol: dict[str, Any] = {"initial": [own[0] for own in fields]} if grammar.valued else {}
+    protocol |= STRATEGIES.get(strategy or "", {})
     rates = [own[2] for own in fields] if grammar.version == 2 else [1.0]
     refused = [
         *([f"the {strategy} strategy"] if strategy and strategy not in STRATEGIES else []),

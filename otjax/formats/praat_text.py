@@ -24,13 +24,17 @@ class Record(NamedTuple):
 
 @dataclass(frozen=True)
 class PraatObject:
-    """`records[0]` holds the numbers that come before the object's first string."""
+    """`records[0]` holds the numbers that come before the object's first string.
+
+    A grammar that is not `valued` has stand-ins for its constraints' values.
+    """
 
     kind: str
     version: int
     records: list[Record]
     source: str
     text: str
+    valued: bool = True
 
     def line(self, record: Record) -> int:
         return self.text.count("\n", 0, record.position) + 1

@@ -10,20 +10,25 @@ from otjax.formats.distributions import Distribution
 from otjax.formats.erc_matrix import first_mark_column, read_ercs
 from otjax.formats.praat_grammar import ARROW, read_grammar
 from otjax.formats.praat_text import PraatObject, is_praat_text, read_objects
-from otjax.formats.sheets import Sheet, is_workbook, text_sheet, workbook_sheet
+from otjax.formats.sheets import Sheet, text_sheet, workbook_sheet
+from otjax.formats.suite_grammar import is_suite_grammar, read_suite_grammar
 from otjax.formats.text import decode, read_bytes
+from otjax.formats.workbooks import is_workbook
 from otjax.tableaux.data import Data
+from otjax.tableaux.roles import Declared
 
 Part = Sheet | PraatObject | Distribution
 
 
-def read_data(path: Path, frequencies: Distribution | None = None) -> Data:
+def read_data(
+    path: Path, frequencies: Distribution | None = None, declared: Declared | None = None
+) -> Data:
     """The tableaux in a file, with its own frequencies unless others are given."""
     # A large file makes millions of rows and no cycles, so looking for cycles is wasted time.
     collecting = gc.isenabled()
     gc.disable()
     try:
-        return data_in(parts_of(read_bytes(path), str(path)), str(path), frequencies)
+        return data_in(parts_of(read_bytes(path), str(path)), str(path), frequencies, declared)
     finally:
         if collecting:
             gc.enable()
@@ -34,7 +39,9 @@ def read_distribution(path: Path) -> Distribution:
     return distribution_in(parts_of(read_bytes(path), str(path)), str(path))
 
 
-def data_in(parts: list[Part], path: str, frequencies: Distribution | None) -> Data:
+def data_in(
+    parts: list[Part], path: str, frequencies: Distribution | None, declared: Declared | None = None
+) -> Data:
     tables = [part for part in parts if not isinstance(part, Distribution)]
     own = [part for part in parts if isinstance(part, Distribution)]
     if not tables:
@@ -45,14 +52,25 @@ def data_in(parts: list[Part], path: str, frequencies: Distribution | None) -> D
     if len(tables) > 1 or len(own) > 1 and frequencies is None:
         raise InputError(f"{path} holds several grammars or distributions. Save each on its own.")
     frequencies = frequencies or next(iter(own), None)
-    if isinstance(tables[0], Sheet):
-        start = first_mark_column(tables[0])
-        data = read_table(tables[0]) if start is None else read_ercs(tables[0], start)
+    start = first_mark_column(tables[0]) if isinstance(tables[0], Sheet) else None
+    if isinstance(tables[0], Sheet) and start is None:
+        data = read_table(tables[0], declared or Declared())
+    elif declared:
+        raise no_columns(path)
+    elif isinstance(tables[0], Sheet):
+        data = read_ercs(tables[0], start or 0)
     else:
         # Pairs that name full forms leave nothing hidden.
         full = frequencies and any(ARROW in pair.overt for pair in frequencies.pairs)
         data = read_grammar(tables[0], hidden=not full)
     return data.with_frequencies(frequencies.frequencies(data.tableaux)) if frequencies else data
+
+
+def no_columns(source: str) -> InputError:
+    return InputError(
+        f"--covariates, --ignore and --as-constraints are for tables of candidates, and {source} "
+        "is not one. --without leaves out a constraint."
+    )
 
 
 def distribution_in(parts: list[Part], path: str) -> Distribution:
@@ -74,7 +92,7 @@ def parts_of(raw: bytes, source: str) -> list[Part]:
         )
     text = decode(raw, source)
     if not is_praat_text(text):
-        return [text_sheet(text, source)]
+        return [(read_suite_grammar if is_suite_grammar(text) else text_sheet)(text, source)]
     if distributions.is_suite_distribution(text):
         return [distributions.read_suite_distribution(text, source)]
     objects = read_objects(text, source)

@@ -1,6 +1,7 @@
 """Delimited text and spreadsheets, as rows of text cells that know their lines."""
 
 import csv
+import dataclasses
 import io
 import re
 from dataclasses import dataclass
@@ -10,21 +11,25 @@ from typing import Any
 from otjax.errors import InputError, at_line
 from otjax.formats.files import unguarded
 from otjax.formats.text import decode, read_bytes
+from otjax.formats.workbooks import cell_text, first_table, is_workbook
 from otjax.tableaux.labelled import Tableaux
 
-_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _QUOTED = re.compile(r'"[^"]*"')
 _COMMENT = re.compile(r"(#|%|//)+ \S")
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """The rows that are not blank or comments. `delimiter` is empty for a spreadsheet."""
+    """The rows that are not blank or comments. `delimiter` is empty for a spreadsheet.
+
+    `numbers` are the texts of the cells that a spreadsheet holds as numbers.
+    """
 
     source: str
     rows: list[list[str]]
     lines: list[int]
     delimiter: str
+    numbers: frozenset[str] = frozenset()
 
     def error(self, row: int, cause: str) -> InputError:
         return at_line(self.source, self.lines[row], cause)
@@ -42,10 +47,6 @@ class Sheet:
             return tableaux.constraints[tableaux.constraint_index(name)]
         except InputError as error:
             raise self.error(row, str(error)) from None
-
-
-def is_workbook(raw: bytes) -> bool:
-    return raw.startswith(_WORKBOOK_SIGNATURES)
 
 
 def read_sheet(path: Path) -> Sheet:
@@ -89,31 +90,10 @@ def _split(text: str, delimiter: str, quoting: Any) -> list[tuple[int, list[str]
 
 
 def workbook_sheet(raw: bytes, source: str) -> Sheet:
-    """The first sheet that holds a table."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
-        grids: Any = (
-            book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                skip_empty_area=False, preserve_errors=True
-            )
-            for name in book.sheet_names
-        )
-        grid: Any = next((grid for grid in grids if grid and len(grid[0]) >= 3), None)
-    except CalamineError as error:
-        raise InputError(f"{source} cannot be read as a spreadsheet: {error}.") from None
-    if grid is None:
-        raise InputError(f"{source} has no sheet with a table on it.")
-    rows = [(number, [_cell_text(cell) for cell in row]) for number, row in enumerate(grid, 1)]
-    return _sheet(source, rows, "")
-
-
-def _cell_text(cell: object) -> str:
-    """An error stays as it shows. A number never has three decimals, which could be thousands."""
-    if not isinstance(cell, float):
-        return str(getattr(cell, "value", cell))
-    return str(int(cell)) if cell.is_integer() else str(cell) + "0" * (str(cell)[-4:-3] == ".")
+    grid = first_table(raw, source)
+    rows = [(number, list(map(cell_text, row))) for number, row in enumerate(grid, 1)]
+    numbers = frozenset(cell_text(cell) for row in grid for cell in row if isinstance(cell, float))
+    return dataclasses.replace(_sheet(source, rows, ""), numbers=numbers)
 
 
 def _sheet(source: str, rows: list[tuple[int, list[str]]], delimiter: str) -> Sheet:

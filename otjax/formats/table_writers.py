@@ -10,6 +10,7 @@ from otjax.errors import InputError
 from otjax.formats.files import delimited
 from otjax.formats.numbers import written
 from otjax.tableaux.data import Data
+from otjax.tableaux.labelled import Tableaux
 
 
 def otsoft(data: Data, path: Path) -> dict[Path, str]:
@@ -50,9 +51,12 @@ def maxent_ot(data: Data, path: Path) -> dict[Path, str]:
 def hgr(data: Data, path: Path) -> dict[Path, str]:
     """Each parse repeats the frequency of its overt form."""
     own = data.tableaux
-    rows = _rows(
-        data, data.frequencies[0, own.candidate_form], own.input_column(), own.overts, own.outputs
-    )
+    # HGR needs the input on every row, so parses need labels that tell them apart.
+    parses = list(map(own.candidate_label, range(len(own.outputs))))
+    inputs = Tableaux(
+        own.constraints, own.inputs, own.sizes, parses, own.violations, own.overts
+    ).input_column()
+    rows = _rows(data, data.frequencies[0, own.candidate_form], inputs, own.overts, parses)
     return {
         path: delimited(
             [["input", "output", "hidden", "probability", *own.constraints], *rows], "\t"

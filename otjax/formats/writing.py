@@ -11,10 +11,12 @@ import numpy as np
 
 from otjax.errors import InputError, listed, unknown, warn
 from otjax.formats import praat_writers, table_writers
-from otjax.formats.distributions import canonical
 from otjax.formats.files import write_files
 from otjax.formats.reading import data_in, distribution_in, parts_of
+from otjax.options import typed
 from otjax.tableaux.data import Data
+from otjax.tableaux.labelled import canonical
+from otjax.tableaux.roles import Declared
 
 if TYPE_CHECKING:
     from otjax.grammars import Grammar
@@ -37,6 +39,7 @@ _EXTENSIONS = {
 }
 
 
+@typed
 def save(
     data: Data,
     file: str | os.PathLike[str],
@@ -74,7 +77,7 @@ def save(
             own: text.encode("utf-8-sig" if kind == "maxent-ot" and not text.isascii() else "utf-8")
             for own, text in texts.items()
         }
-        _check_reads_back(data, list(contents.values())[: 1 + (kind in ("praat", "suite"))])
+        _check_reads_back(data, list(contents.values()), kind not in ("praat", "suite"))
     except InputError as error:
         raise InputError(f"Cannot write {data.name} as {kind}: {error}") from None
     write_files(contents, force)
@@ -84,7 +87,8 @@ def save(
         and (old := table_writers.a_priori_file(path)).exists()
     ):
         warn(f"{old} is from before, and was left as it is. {data.name} has no a priori rankings.")
-    if kind != "praat" and (unwritten := _settings(data.protocol)):
+    unwritten = [] if kind == "praat" else _settings(data.protocol)
+    if unwritten := unwritten + [f"the covariate {name}" for name in data.covariates]:
         warn(
             f"The {kind} format has no place for {listed(unwritten)}. Only the tableaux and "
             "frequencies are written."
@@ -116,12 +120,15 @@ def _settings(protocol: dict[str, Any]) -> list[str]:
     return [name for name, there in present.items() if there]
 
 
-def _check_reads_back(data: Data, contents: list[bytes]) -> None:
+def _check_reads_back(data: Data, contents: list[bytes], table: bool) -> None:
     """A last guard against labels that the format would run together or take for something else."""
-    frequencies = (
-        distribution_in(parts_of(contents[1], "the frequencies"), "") if len(contents) > 1 else None
+    frequencies = None
+    if len(contents) > 1 and not table:
+        frequencies = distribution_in(parts_of(contents[1], "the frequencies"), "")
+    declared = Declared(as_constraints=[own.strip().replace("\n", " ") for own in data.constraints])
+    back = data_in(
+        parts_of(contents[0], "the result"), "", frequencies, declared if table else None
     )
-    back = data_in(parts_of(contents[0], "the result"), "", frequencies)
     for what in ("constraints", "inputs", "overts"):
         ours, theirs = (getattr(own.tableaux, what) for own in (data, back))
         for label, read in (

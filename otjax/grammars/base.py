@@ -66,6 +66,8 @@ class ValuedGrammar(Grammar):
     noise: ArrayLike
 
     def __check_init__(self) -> None:
+        if isinstance(self.noise, bool | str | dict | list):
+            raise InputError(f"noise must be a number, not {self.noise!r}.")
         if isinstance(self.noise, float | int) and not 0 <= self.noise < float("inf"):
             raise InputError(f"Noise is a standard deviation, and cannot be {self.noise}.")
 

@@ -17,6 +17,7 @@ class PlackettLuce(StochasticOT):
 
     model = "plackett-luce"
     noise: ArrayLike = 1.0
+    reach = 100.0
 
     def unit_noise(self, random: Stream) -> Array:
         constraints = leading(jnp.arange(len(self.values)), random.first.ndim)

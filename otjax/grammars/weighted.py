@@ -8,6 +8,7 @@ from jax.typing import ArrayLike
 from otjax.errors import InputError
 from otjax.grammars.base import ValuedGrammar
 from otjax.lanes import once
+from otjax.options import require
 from otjax.streams import Key, Stream, stream
 from otjax.tableaux.bits import BitTable
 from otjax.tableaux.packed import Contest
@@ -24,6 +25,9 @@ class NoisyHG(ValuedGrammar):
     ranked = False
     noise: ArrayLike = 2.0
     clipped: bool = eqx.field(static=True, default=False)
+
+    def __check_init__(self) -> None:
+        require("clipped", self.clipped, "bool")
 
     def draw(self, key: Key) -> Array:
         weights = self.noisy(stream(key))

@@ -11,6 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from otjax.compensated import Compensated
 from otjax.errors import InputError, unknown
 from otjax.grammars import MODELS, MaxEnt, NoisyHG, StochasticOT, ValuedGrammar
 from otjax.lanes import leading, once
@@ -18,6 +19,7 @@ from otjax.learners.base import Clock, Counts, Learner
 from otjax.learners.parsers import PARSERS, Attempt, Parse
 from otjax.learners.rules import GLA, Reranking, Rule, perceptron
 from otjax.learners.schedules import checked_schedule, current
+from otjax.options import require
 from otjax.streams import stream
 from otjax.tableaux.corpus import Corpus
 from otjax.tableaux.data import MODEL_SETTINGS, Data
@@ -25,6 +27,8 @@ from otjax.tableaux.data import MODEL_SETTINGS, Data
 # What each model starts from, and how far apart it keeps an a priori ranking.
 _INITIAL = {"stochastic-ot": 100.0, "noisy-hg": 10.0, "maxent": 0.0}
 _GAP = {"stochastic-ot": 20.0, "noisy-hg": 0.0, "maxent": 0.0}
+# The default plasticities suit differences of up to this many violations.
+_USUAL_DIFFERENCE = 3
 
 
 class Trial(NamedTuple):
@@ -48,6 +52,9 @@ class ErrorDriven(Learner):
     is that of `NoisyHG`.
 
     The GLA for a weighted model is the perceptron rule. The other re-ranking rules need rankings.
+    With the default plasticity, its steps are scaled to the size of each constraint's violations.
+
+    The state is the values less `origin`, each held as two floats so that no update is lost.
     """
 
     rule: Rule = GLA
@@ -60,6 +67,8 @@ class ErrorDriven(Learner):
     gap: Any = None
     nonnegative: bool | None = eqx.field(static=True, default=None)
     clipped: bool | None = eqx.field(static=True, default=None)
+    start: Any = eqx.field(default=None, kw_only=True, repr=False)
+    origin: Any = eqx.field(default=None, kw_only=True, repr=False)
 
     batching = "broadcast"
     defaults = {
@@ -98,8 +107,20 @@ class ErrorDriven(Learner):
                     "not rankings. Use gla, which is the perceptron rule for weights."
                 )
             rule = perceptron
+        for flag in ("nonnegative", "clipped"):
+            require(flag, getattr(own, flag), "bool")
+        if not callable(rule):
+            raise InputError(f"A rule must be a function, not {rule!r}.")
         relative = own.relative_plasticity
+        relative = None if relative is None else data.tableaux.per_constraint(relative, 1)
+        chosen = self.plasticity is not None or "plasticity" in {**data.protocol, **options}
+        if rule is perceptron and not chosen and ((steps := _step_sizes(data, model)) != 1).any():
+            relative = steps * (1 if relative is None else relative)
         initial = _INITIAL[model] if own.initial is None else own.initial
+        initial = data.tableaux.per_constraint(initial, _INITIAL[model])
+        # Re-ranking sees only differences, so every start runs as if its highest value were usual.
+        origin = initial.max() - _INITIAL[model] if type(rule) is Reranking else 0.0
+        gap = _GAP[model] if own.gap is None else require("gap", own.gap, "float")
         return dataclasses.replace(
             own,
             rule=rule,
@@ -107,13 +128,11 @@ class ErrorDriven(Learner):
             parser=PARSERS[parser] if isinstance(parser, str) else parser,
             plasticity=checked_schedule("plasticity", own.plasticity),
             noise=checked_schedule("noise", 0 if model == "maxent" else own.noise),
-            initial=data.tableaux.per_constraint(initial, _INITIAL[model]).astype(np.float32),
-            relative_plasticity=(
-                None
-                if relative is None
-                else data.tableaux.per_constraint(relative, 1).astype(np.float32)
-            ),
-            gap=checked_schedule("gap", _GAP[model] if own.gap is None else own.gap),
+            initial=initial,
+            relative_plasticity=None if relative is None else relative.astype(np.float32),
+            gap=checked_schedule("gap", gap),
+            start=Compensated.of(initial - origin),
+            origin=Compensated.of(origin),
         )
 
     @property
@@ -127,24 +146,29 @@ class ErrorDriven(Learner):
     def pack(self, data: Data) -> Corpus:
         return data.pack(ranked=self.ranked, conditions=False, exact=False)
 
-    def init(self, corpus: Corpus, key: Array) -> Array:
-        return self._within_bounds(jnp.asarray(self.initial), corpus)
+    def init(self, corpus: Corpus, key: Array) -> Compensated:
+        return self._within_bounds(jax.tree.map(jnp.asarray, self.start), corpus)
 
-    def grammar(self, state: Array, clock: Clock) -> ValuedGrammar:
+    def grammar(self, state: Compensated, clock: Clock) -> ValuedGrammar:
+        return self._grammar(state.shifted(self.origin), clock)
+
+    def _grammar(self, values: Compensated, clock: Clock) -> ValuedGrammar:
         if self.model == "maxent":
-            return MaxEnt(state)
+            return MaxEnt(values.high)
         noise = current(self.noise, clock)
         if self.model == "noisy-hg":
-            return NoisyHG(state, noise, bool(self.clipped))
-        return StochasticOT(state, noise)
+            return NoisyHG(values.high, noise, bool(self.clipped))
+        return StochasticOT(values.high, noise, remainder=values.low)
 
-    def step(self, state: Array, corpus: Corpus, key: Array, clock: Clock) -> tuple[Array, Counts]:
+    def step(
+        self, state: Compensated, corpus: Corpus, key: Array, clock: Clock
+    ) -> tuple[Compensated, Counts]:
         trial = self.trial(state, corpus, key, clock)
         return self.update(state, corpus, trial, clock), trial.counts()
 
-    def trial(self, values: Array, corpus: Corpus, key: Array, clock: Clock) -> Trial:
+    def trial(self, values: Compensated, corpus: Corpus, key: Array, clock: Clock) -> Trial:
         """Draw a datum, produce an output for its input, and parse it."""
-        random, grammar = stream(key), self.grammar(values, clock)
+        random, grammar = stream(key), self._grammar(values, clock)
         form = corpus.form(corpus.draw(random))
         draw, lottery = grammar.draw(random.child(0)), random.child(1)
         produced = grammar.choose(draw, corpus.production, corpus.input(form), lottery)
@@ -154,27 +178,38 @@ class ErrorDriven(Learner):
         # Without hidden structure, forms and candidates are numbered alike.
         return Trial(attempt, Parse(form, produced != form))
 
-    def update(self, values: Array, corpus: Corpus, trial: Trial, clock: Clock) -> Array:
-        attempt, parse = trial
+    def update(
+        self, values: Compensated, corpus: Corpus, trial: Trial, clock: Clock
+    ) -> Compensated:
+        (attempt, parse), axes = trial, values.high.ndim
         difference = corpus.violations(attempt.produced) - corpus.violations(parse.candidate)
         rule = functools.partial(_apply, self.rule)
-        change = (rule if values.ndim == 1 else jax.vmap(rule, -1, -1))(difference, attempt.draw)
+        change = (rule if axes == 1 else jax.vmap(rule, -1, -1))(difference, attempt.draw)
         if self.relative_plasticity is not None:
-            change *= leading(self.relative_plasticity, values.ndim - self.relative_plasticity.ndim)
-        moved = values + current(self.plasticity, clock) * change
-        return jnp.where(parse.update, self._within_bounds(moved, corpus), values)
+            change *= leading(self.relative_plasticity, axes - self.relative_plasticity.ndim)
+        change = once(jnp.where(parse.update, current(self.plasticity, clock) * change, 0))
+        return self._within_bounds(values.plus(change), corpus)
 
-    def _within_bounds(self, values: Array, corpus: Corpus) -> Array:
+    def _within_bounds(self, values: Compensated, corpus: Corpus) -> Compensated:
         floored = self.nonnegative and not self.ranked
         if corpus.a_priori is None:
-            return jnp.maximum(values, 0) if floored else values
-        chains = leading(corpus.a_priori, values.ndim - 1)
+            return values.at_least(0) if floored else values
+        chains = leading(corpus.a_priori, values.high.ndim - 1)
         distance = chains * self.gap[0]
-        if floored:
-            values = jnp.maximum(values, distance.max(axis=1))
-        values = once(values)
-        ceilings = jnp.where(chains > 0, values[:, None] - distance, jnp.inf)
-        return jnp.minimum(values, ceilings.min(axis=0))
+        values = once(values.at_least(distance.max(axis=1)) if floored else values)
+        excess = values.minus(Compensated(values.high[:, None], values.low[:, None])) + distance
+        values = values.plus(-jnp.where(chains > 0, excess, 0).max(axis=0))
+        return values.at_least(0) if floored else values
+
+
+def _step_sizes(data: Data, model: str) -> np.ndarray:
+    """Plasticities under which large or tiny violations are learned as single ones are.
+
+    A weight moves with the difference in violations. In MaxEnt, its effect grows with that again.
+    """
+    trained = np.bincount(data.tableaux.form_input, data.frequencies.sum(axis=0)) > 0
+    sizes = data.structure.column_sizes(trained, _USUAL_DIFFERENCE)
+    return sizes ** (-2.0 if model == "maxent" else -1.0)
 
 
 def _apply(rule: Rule, difference: Array, noisy: Array) -> Array:

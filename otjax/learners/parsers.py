@@ -5,6 +5,7 @@ from abc import abstractmethod
 from typing import NamedTuple
 
 import equinox as eqx
+import jax
 import jax.numpy as jnp
 from jax import Array
 
@@ -91,7 +92,11 @@ class EIP(Parser):
 
         def redraw(pick: Pick, number: Array) -> Array:
             noise = pick(grammar.noise) if jnp.ndim(grammar.noise) else grammar.noise
-            own = dataclasses.replace(grammar, values=pick(grammar.values, 1)[:, None], noise=noise)
+            own = jax.tree.map(
+                lambda by_constraint: pick(by_constraint, 1)[:, None],
+                dataclasses.replace(grammar, noise=None),  # type: ignore[arg-type]
+            )
+            own = dataclasses.replace(own, noise=noise)
             output = own.sample(corpus, pick(input), Stream(*map(pick, source)).child(number))
             return jnp.where(corpus.overt(output) == pick(attempt.form), output, -1)
 

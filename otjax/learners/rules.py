@@ -12,6 +12,8 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
+from otjax.options import require
+
 Rule = Callable[[Array, Array], Array]
 
 
@@ -25,6 +27,11 @@ class Reranking(eqx.Module):
     promotion: ArrayLike = 1.0
     calibrated: bool = eqx.field(static=True, default=False)
     undominated_only: bool = eqx.field(static=True, default=False)
+
+    def __check_init__(self) -> None:
+        require("promotion", self.promotion, "float")
+        for flag in ("calibrated", "undominated_only"):
+            require(flag, getattr(self, flag), "bool")
 
     def __call__(self, difference: Array, noisy: Array) -> Array:
         winners, losers = difference > 0, difference < 0

@@ -11,6 +11,7 @@ from jax.typing import ArrayLike
 from otjax.errors import InputError
 from otjax.lanes import take
 from otjax.learners.base import Clock
+from otjax.options import real_numbers
 
 Schedule = ArrayLike | Callable[[Array], ArrayLike]
 MAX_STAGES = 10_000
@@ -20,10 +21,7 @@ def checked_schedule(name: str, setting: Any, most: float = 1e6) -> Schedule:
     """A function of the step stays as it is; numbers become an array with one entry a stage."""
     if callable(setting):
         return setting
-    try:
-        stages = np.atleast_1d(np.asarray(setting, np.float32))
-    except (TypeError, ValueError):
-        raise InputError(f"{name} must be a number or a list of them, not {setting!r}.") from None
+    stages = np.atleast_1d(real_numbers(name, setting)).astype(np.float32)
     if stages.ndim > 1 or not 0 < len(stages) <= MAX_STAGES:
         raise InputError(f"{name} needs one number for each of 1 to {MAX_STAGES:,} stages.")
     if not ((stages >= 0) & (stages <= most)).all():

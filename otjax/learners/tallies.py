@@ -6,6 +6,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from otjax.compensated import Compensated
 from otjax.grammars import ValuedGrammar
 from otjax.lanes import leading, take
 from otjax.learners.base import Clock, Counts, Learner
@@ -21,7 +22,7 @@ class Tally(NamedTuple):
     q-th quarter of the run, in units of plasticity.
     """
 
-    values: Array
+    values: Compensated
     total: Array
     errors: Array
     drift: Array
@@ -51,7 +52,10 @@ class Tallied(Learner):
     def init(self, corpus: Corpus, key: Array) -> Tally:
         values = self.learner.init(corpus, key)
         return Tally(
-            values, jnp.int32(0), jnp.asarray(self.empty), jnp.zeros((4, len(values)), jnp.float32)
+            values,
+            jnp.int32(0),
+            jnp.asarray(self.empty),
+            jnp.zeros((4, len(values.high)), jnp.float32),
         )
 
     def grammar(self, state: Tally, clock: Clock) -> ValuedGrammar:
@@ -69,8 +73,8 @@ class Tallied(Learner):
             jnp.where(trial.parse.update, after, before), mode="promise_in_bounds"
         )
         plasticity = jnp.maximum(current(self.learner.plasticity, clock), 1e-30)
-        moved = (values - state.values) / plasticity
-        now = leading(jnp.arange(4), values.ndim) == current(np.arange(4), clock)
+        moved = values.minus(state.values) / plasticity
+        now = leading(jnp.arange(4), moved.ndim) == current(np.arange(4), clock)
         return Tally(values, total, errors, state.drift + now * moved), trial.counts()
 
     def records(self, state: Tally) -> dict[str, Any]:

@@ -11,7 +11,8 @@ from otjax.likelihood.gaussian import log_cdf
 from otjax.logspace import NOTHING, logsumexp, normalised
 from otjax.tableaux.corpus import Corpus
 
-# The softness of the choice in each draw, in units of the noise. It adds under 1% to the variance.
+# The softness of the choice in each draw, in units of the noise on one violation. It adds under 1%
+# to the variance.
 SOFTNESS = 0.05
 _DRAWS_TOGETHER = 128
 
@@ -54,6 +55,14 @@ def between_two(weights: Array, noise: Array, corpus: Corpus) -> Array:
     return jnp.where(size == 1, 0, log_cdf(margin / jnp.maximum(noise, 1e-5)))
 
 
+def _in_own_units(violations: Array, corpus: Corpus) -> Array:
+    """Each tableau's violations over its least one, which changes no winner."""
+    input, count = corpus.candidate_input, corpus.n_inputs
+    least = jax.ops.segment_min(jnp.where(violations > 0, violations, jnp.inf).min(0), input, count)
+    most = jax.ops.segment_max(violations.max(axis=0), input, count)
+    return violations / take(jnp.maximum(least, most / 32), input)
+
+
 def _simulated(grammar: NoisyHG, weights: Array, corpus: Corpus, draws: int) -> Array:
     """The mean of a sharp softmax over fixed quasi-random draws (McFadden 1989): smooth."""
     from scipy.stats import qmc
@@ -64,7 +73,7 @@ def _simulated(grammar: NoisyHG, weights: Array, corpus: Corpus, draws: int) -> 
     )
     uniform = sobol[: rounds * _DRAWS_TOGETHER].clip(1e-7, 1 - 1e-7).astype(weights.dtype)
     noise = jnp.maximum(jnp.asarray(grammar.noise, weights.dtype), 1e-5)
-    violations = violation_matrix(corpus, weights.dtype)
+    violations = _in_own_units(violation_matrix(corpus, weights.dtype), corpus)
 
     @jax.checkpoint
     def add(total: Array, normals: Array) -> tuple[Array, None]:

@@ -66,7 +66,9 @@ def _test_items(analysis: Analysis) -> Parts:
     items = np.flatnonzero(np.bincount(own.form_input, analysis.data.frequencies[0]) == 0)
     shown = items[own.sizes[items] <= _MOST_CANDIDATES][:_MOST]
     if not analysis.hidden:
-        rows = [[own.inputs[at], " or ".join(analysis.possible_outputs(at))] for at in shown]
+        rows = [
+            [own.describe_input(at), " or ".join(analysis.possible_outputs(at))] for at in shown
+        ]
         yield Table("Inputs without data", ["input", "possible outputs"], rows, labels=2)
         if 0 < len(shown) < len(items):
             yield f"… and {len(items) - len(shown):,} more."
@@ -84,7 +86,7 @@ def _conflict(analysis: Analysis) -> Parts:
     if isinstance(analysis.conflict, list):
         yield f"{title}: {listed(analysis.conflict, 30)}."
     elif analysis.conflict:
-        yield erc_table(analysis.conflict, title)
+        yield erc_table(analysis.conflict, title, len(analysis.conflict))
 
 
 def _ties(analysis: Analysis) -> Parts:

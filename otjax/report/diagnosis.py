@@ -63,6 +63,12 @@ def lexicon_table(data: Data, grammar: Any, title: str) -> Table | None:
     return Table(title, ["morpheme", "likeliest form", "P(feature is set)"], rows, labels=3)
 
 
+def parse_table(inspection: Inspection) -> Table:
+    rows = [[*labels, fixed(p)] for *labels, p in inspection.parses.values if p >= 0.01]
+    header = ["input", "observed form", "parse", "probability"]
+    return Table("P(parse | observed form)", header, rows, labels=3)
+
+
 def inspection_page(inspection: Inspection) -> Page:
     data = inspection.data
     rows = [
@@ -71,14 +77,10 @@ def inspection_page(inspection: Inspection) -> Page:
     ]
     header = ["input", "observed form", "likeliest other", "observed", "predicted", "other"]
     wrong = Table(f"{counted(len(rows), 'form')} off by 0.1 or more", header, rows, labels=3)
-    rows = [[*labels, fixed(p)] for *labels, p in inspection.parses.values if p >= 0.01]
-    parses = Table(
-        "P(parse | observed form)", [*header[:2], "parse", "probability"], rows, labels=3
-    )
     return Page(
         repr(data),
         None if inspection.exact else f"Probabilities are sampled, {SAMPLES:,} times an input.",
         wrong or "Every observed form is within 0.1 of its frequency.",
-        parses if data.tableaux.hidden else None,
+        parse_table(inspection) if data.tableaux.hidden else None,
         lexicon_table(data, inspection.grammar, "Lexicon"),
     )

@@ -7,6 +7,7 @@ from otjax.report.page import Page
 _STYLE = """
 body { font: 15px/1.5 "Charis SIL", "Noto Sans", "DejaVu Sans", system-ui, sans-serif;
   color: #1c1c1c; background: #fff; max-width: 90rem; margin: 2rem auto; padding: 0 1rem }
+h3 { margin-top: 1.6rem }
 h2 { border-bottom: 1px solid #ccc; margin-top: 2.2rem }
 p { margin: .4rem 0 }
 pre { white-space: pre-wrap; overflow-wrap: anywhere }

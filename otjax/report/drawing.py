@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from rich.cells import cell_len
 
-from otjax.formats.numbers import HAND
 from otjax.report import latex
 from otjax.report.page import Page, padded, printable
+from otjax.tableaux.labelled import HAND
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Row:
     """`shaded` is the first column that no longer matters for this candidate."""
 
     label: str
-    winner: bool
+    hand: str
     cells: list[str]
     shaded: int
     extras: list[str]
@@ -36,7 +36,8 @@ class Tableau:
         head = [[self.input, *self.constraints, *self.extras]]
         if self.weights:
             head.append(["", *self.weights, *[""] * len(self.extras)])
-        hands = [f"{HAND} " if row.winner else "  " for row in self.rows]
+        width = max(1, *(len(row.hand) for row in self.rows))
+        hands = [row.hand.ljust(width + 1) for row in self.rows]
         return head + [
             [h + r.label, *r.cells, *r.extras] for h, r in zip(hands, self.rows, strict=True)
         ]
@@ -93,7 +94,8 @@ class Tableau:
         grid = [[latex.escape(cell) for cell in line] for line in self._grid()]
         top = len(grid) - len(self.rows)
         for line, row in zip(grid[top:], self.rows, strict=True):
-            hand = r"\ding{43}" if row.winner else r"\phantom{\ding{43}}"
+            widest = max(HAND, *(own.hand for own in self.rows), key=len)
+            hand = (row.hand or rf"\phantom{{{widest}}}").replace(HAND, r"\ding{43}")
             line[0] = f"{hand} {latex.escape(row.label)}"
         lines = [rf"\begin{{tabular}}{{{columns}}}\hline"]
         for at, (cells, shaded) in enumerate(zip(grid, self._shading(), strict=True), 1):

@@ -5,17 +5,24 @@ import numpy as np
 from otjax.errors import counted, listed
 from otjax.intervals import wilson
 from otjax.report.diagnosis import lexicon_table
-from otjax.report.page import Page, Table, setting
+from otjax.report.page import Page, Table, fixed, setting
 from otjax.report.predictions import prediction_table
 from otjax.run.result import Result, Runs
 from otjax.run.testing import TEST_SAMPLES
 
+# A summary gives this many languages in full.
+_IN_FULL = 4
+
 
 def summary(result: Result) -> Page:
-    if len(result.data.languages) > 1:
-        hint = "To see a run's lexicon, save the result and `inspect` one language."
-        return Page(*opening(result), outcome(result), hint if result.data.morphology else None)
-    return Page(*opening(result), grammars(result), mean_predictions(result), outcome(result))
+    languages = result.data.languages
+    if len(languages) == 1:
+        return Page(*opening(result), grammars(result), mean_predictions(result), outcome(result))
+    if len(languages) > _IN_FULL:
+        rest = "Each language's outcome and grammar are in --report, --out and --json."
+        return Page(*opening(result), outcome(result), rest)
+    each = [Page(f"Language {name}", grammars(result.select(name))) for name in languages]
+    return Page(*opening(result), *each, outcome_by_language(result), outcome(result))
 
 
 def opening(result: Result) -> list[str]:
@@ -35,12 +42,52 @@ def grammars(result: Result) -> Page:
 
 def mean_predictions(result: Result) -> Page:
     means = {label: runs.predictions.mean(axis=0) for label, runs in result.items()}
-    return prediction_table(result.data, means, "Probabilities, mean over runs")
+    spreads = {
+        label: runs.predictions.std(axis=0, ddof=1)
+        for label, runs in result.items()
+        if len(runs) > 1
+    }
+    title = "Probabilities" + ", mean ± sd over runs" * bool(spreads)
+    return prediction_table(result.data, means, title, spreads=spreads)
 
 
 def outcome(result: Result) -> Page:
     failures = map(_failures, result.values()) if len(result.data.languages) > 1 else ()
     return Page(_success_table(result), *failures, _sampling(result))
+
+
+def outcome_by_language(result: Result) -> Table:
+    tables = {name: _success_table(result.select(name)) for name in result.data.languages}
+    rows = [[name, *row] for name, table in tables.items() for row in table.rows]
+    return Table("By language", ["language", *_success_table(result).header], rows, labels=2)
+
+
+def grammars_by_language(result: Result) -> Page:
+    """A row for each language: its mean values, and the likeliest underlying forms of its run 0."""
+    data, tables = result.data, []
+    for label, runs in result.items():
+        means = runs.values.reshape(len(data.languages), -1, len(data.constraints)).mean(axis=1)
+        rows = [
+            [name, *map(fixed, own, _places(runs))]
+            for name, own in zip(data.languages, means, strict=True)
+        ]
+        tables.append(Table(f"{label}: mean final values", ["language", *data.constraints], rows))
+        if data.morphology and (lexicon := getattr(runs.grammars, "lexicon", None)):
+            is_set = lexicon.probabilities[runs.run == 0, :, 1]
+            forms = map(data.morphology.likeliest, is_set)
+            rows = [[name, *own.values()] for name, own in zip(data.languages, forms, strict=True)]
+            header = ["language", *data.morphology.morphemes]
+            tables.append(Table(f"{label}: lexicon of run 0", header, rows, labels=len(header)))
+    return Page(*tables)
+
+
+def _places(runs: Runs) -> list[int]:
+    """Decimals for each constraint: more for the small weight of one with large violations."""
+    steps = (
+        runs.settings.get("relative_plasticity") if runs.settings.get("model") == "maxent" else None
+    )
+    steps = np.array(steps or [1] * len(runs.data.constraints))
+    return (2 + np.round(-np.log10(np.where(steps > 0, steps, 1)) / 2).clip(0)).astype(int).tolist()
 
 
 def settings_line(runs: Runs) -> str:
@@ -52,6 +99,8 @@ def settings_line(runs: Runs) -> str:
     for name in ("plasticity", "noise", "samples", "rate"):
         if name in own and (name, own.get("model")) != ("noise", "maxent"):
             words.append(f"{name} {setting(own[name])}")
+    if own.get("relative_plasticity"):
+        words.append("steps scaled by constraint")
     if own.get("phonotactic"):
         words.append(f"phonotactic {setting(own['phonotactic'])}")
     return ", ".join(words)
@@ -61,10 +110,19 @@ def values(result: Result) -> Table:
     columns = [runs.values.astype(float) for runs in result.values()]
     order = np.argsort(-columns[0].mean(axis=0), kind="stable")
 
-    def cell(column: np.ndarray) -> str:
-        return f"{column.mean():.2f}" + (f" ± {column.std(ddof=1):5.2f}" if len(column) > 1 else "")
+    places = [_places(runs) for runs in result.values()]
 
-    rows = [[result.data.constraints[k], *(cell(own[:, k]) for own in columns)] for k in order]
+    def cell(column: np.ndarray, places: int) -> str:
+        spread = f" ± {column.std(ddof=1):5.{places}f}" if len(column) > 1 else ""
+        return f"{column.mean():.{places}f}{spread}"
+
+    rows = [
+        [
+            result.data.constraints[k],
+            *(cell(own[:, k], n[k]) for own, n in zip(columns, places, strict=True)),
+        ]
+        for k in order
+    ]
     title = "Final values" + (", mean ± sd over runs" if len(columns[0]) > 1 else "")
     if any(hasattr(runs.grammars, "pairwise") for runs in result.values()):
         title += " (for an SPO, the sum of P(A ≫ B) over all B)"

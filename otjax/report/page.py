@@ -140,8 +140,8 @@ def setting(value: Any) -> str:
     return number(value) if type(value) in (int, float) else str(value)
 
 
-def and_more(count: int, noun: str) -> str | None:
-    return f"… and {counted(count, f'more {noun}')}; --json has them all." if count > 0 else None
+def and_more(count: int, noun: str, rest: str = "--json") -> str | None:
+    return f"… and {counted(count, f'more {noun}')}; {rest} has them all." if count > 0 else None
 
 
 def large(count: int) -> str:

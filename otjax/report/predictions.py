@@ -16,8 +16,12 @@ def prediction_table(
     predicted: Mapping[str, np.ndarray],
     title: str = "Probabilities",
     most: int = MOST_ROWS,
+    spreads: Mapping[str, np.ndarray] | None = None,
 ) -> Page:
-    """Forms that are observed or predicted. If there are over `most`, the worst-fitted inputs."""
+    """Forms that are observed or predicted. If there are over `most`, the worst-fitted inputs.
+
+    `spreads` has standard deviations for the columns that are means over runs.
+    """
     tableaux, observed = data.tableaux, data.observed[0]
     columns = np.array(list(predicted.values()))
     shown = (observed > 0) | (columns.max(axis=0) >= _WORTH_SHOWING)
@@ -31,13 +35,18 @@ def prediction_table(
         shown &= np.isin(tableaux.form_input, kept)
         which = "worst-fitted" if tokens.any() else "first"
         note = f"These are the {len(kept)} {which} of {len(tokens):,} inputs; --json has them all."
+
+    def cell(label: str, form: int) -> str:
+        spread = f" ± {spreads[label][form]:.3f}" if spreads and label in spreads else ""
+        return f"{predicted[label][form]:.3f}{spread}"
+
     body, previous = [], None
-    for form in np.flatnonzero(shown)[:most]:
+    for form in np.flatnonzero(shown)[:most].tolist():
         input = tableaux.form_input[form]
-        label = "" if input == previous else tableaux.inputs[input]
+        label = "" if input == previous else tableaux.describe_input(input)
         seen = f"{observed[form]:.3f}" if tokens[input] else "–"
         body.append(
-            [label, tableaux.form_overts[form], seen, *(f"{p:.3f}" for p in columns[:, form])]
+            [label, tableaux.form_overts[form], seen, *(cell(name, form) for name in predicted)]
         )
         previous = input
     return Page(Table(title, ["input", "output", "observed", *predicted], body, labels=2), note)

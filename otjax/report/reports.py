@@ -10,12 +10,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from otjax.formats.files import write_files
 from otjax.report import fitting
 from otjax.report.document import document
 from otjax.report.figures import figure_bytes
 from otjax.report.page import Page, Part, Text
 from otjax.report.tableaux import draw
+from otjax.tableaux.data import Data
 from otjax.version import __version__
 
 if TYPE_CHECKING:
@@ -28,6 +31,8 @@ if TYPE_CHECKING:
 
 _SCATTER = "Observed against predicted probabilities"
 _SHORT: dict[str, Any] = {"most_inputs": 70, "most_candidates": 12}
+# A page has this many languages in full.
+_LANGUAGES = 8
 
 
 class Report(NamedTuple):
@@ -74,44 +79,84 @@ def write_report(report: Report, file: Path, force: bool) -> None:
 
 
 def learning_report(result: Result) -> Report:
-    from otjax.report import learning, plots
+    from otjax.report import learning
 
-    data, (label, first) = result.data, next(iter(result.items()))
-    language, single = data.languages[0], len(data.languages) == 1
-    where = "" if single else f" on language {language}"
-    grammars: list[Part] = [learning.grammars(result)] if single else []
-    means = {}
-    for name, runs in result.items():
-        by_language = runs.predictions.reshape(len(data.languages), -1, len(data.tableaux.forms))
-        means[name] = by_language.mean(axis=1)
-        if hasattr(runs.grammars, "pairwise"):
-            heat = plots.pairwise(
-                runs.grammars.pairwise[0], data.constraints, f"{name}, run 0{where}"
-            )
-            grammars.append(Picture(heat, "Pairwise probabilities"))
-    scatter = Picture(plots.observed_against_predicted(data, means), _SCATTER)
+    languages = result.data.languages
     sections: dict[str, Part | None] = {
         "Settings": Page(*learning.opening(result), Settings(result.settings)),
         "Outcome": learning.outcome(result),
-        "Grammar": Page(*grammars) if grammars else None,
-        "Observed and predicted": Page(
-            scatter, learning.mean_predictions(result) if single else None
-        ),
+    }
+    if len(languages) == 1:
+        return Report(f"Learning {_title(result.data)}", sections | _one_language(result))
+    shown = _languages_in_full(result)
+    note = (
+        f"Below are {len(shown)} of the {len(languages)} languages in full, those with the "
+        f"greatest error: {', '.join(shown)}. For another, learn it alone, with the same seed."
+    )
+    sections |= {
+        "Outcome": Page(learning.outcome(result), learning.outcome_by_language(result)),
+        "Grammars by language": learning.grammars_by_language(result),
+        "Diagnosis": Page(result.diagnose().page(), note if len(shown) < len(languages) else None),
+    }
+    for name in shown:
+        parts = _one_language(result.select(name)).items()
+        sections[f"Language {name}"] = Page(
+            *(Page(Text(h, "h3"), part) for h, part in parts if part)
+        )
+    return Report(f"Learning {_title(result.data)}", sections)
+
+
+def _languages_in_full(result: Result) -> list[str]:
+    errors = sum(np.bincount(runs.language, runs.error) for runs in result.values())
+    worst = np.sort(np.argsort(-np.asarray(errors), kind="stable")[:_LANGUAGES])
+    return [result.data.languages[at] for at in worst]
+
+
+def _one_language(result: Result) -> dict[str, Part | None]:
+    from otjax.report import diagnosis, learning, plots
+
+    data, (label, first) = result.data, next(iter(result.items()))
+    heat_maps = [
+        Picture(
+            plots.pairwise(runs.grammars.pairwise[0], data.constraints, f"{name}, run 0"),
+            "Pairwise probabilities",
+        )
+        for name, runs in result.items()
+        if hasattr(runs.grammars, "pairwise")
+    ]
+    means = {name: runs.predictions.mean(axis=0) for name, runs in result.items()}
+    scatter = Picture(plots.observed_against_predicted(data, means), _SCATTER)
+    sections: dict[str, Part | None] = {
+        "Grammar": Page(learning.grammars(result), *heat_maps),
+        "Observed and predicted": Page(scatter, learning.mean_predictions(result)),
     }
     if first.trajectories is not None:
-        sections[f"Trajectories{where}"] = Picture(result.plot(language=language), "Values by step")
+        sections["Trajectories"] = Picture(result.plot(), "Values by step")
     sections["Diagnosis"] = result.diagnose().page()
-    if not data.morphology and not isinstance(first.grammars, dict):
-        tableaux = draw(data.select(language), first.grammar_at(0), **_SHORT)
-        sections[f"Tableaux, under run 0 of {label}{where}"] = tableaux
-    return Report(f"Learning {Path(data.name).name}", sections)
+    if isinstance(first.grammars, dict):
+        return sections
+    if data.tableaux.hidden:
+        parses = diagnosis.parse_table(result.inspect(0, label))
+        sections[f"Parses, under run 0 of {label}"] = parses
+    if not data.morphology:
+        sections[f"Tableaux, under run 0 of {label}"] = draw(data, first.grammar_at(0), **_SHORT)
+    return sections
+
+
+def _title(data: Data) -> str:
+    return Path(data.name).name + data.title.removeprefix(data.name)
 
 
 def fit_report(fit: Fit, more: Sequence[Page]) -> Report:
     return Report(
-        f"{fit.model} fitted to {Path(fit.data.name).name}",
+        f"{fit.model} fitted to {_title(fit.data)}",
         {
-            "Settings": Page(repr(fit.data), fitting.fit_settings(fit), Settings(fit.settings)),
+            "Settings": Page(
+                fitting.not_converged(fit),
+                repr(fit.data),
+                fitting.fit_settings(fit),
+                Settings(fit.settings),
+            ),
             "Grammar": Page(fitting.fitted_values(fit), *more),
             "Diagnosis": fitting.fit_statistics(fit),
             "Observed and predicted": Page(
@@ -126,6 +171,8 @@ def analysis_report(analysis: Analysis) -> Report:
     data = analysis.data
     settings = {
         "data": data.name,
+        "selection": list(data.selection.values()),
+        "languages": data.languages,
         "fingerprint": data.fingerprint(),
         "a_priori": data.a_priori,
         "faithfulness": analysis.faithfulness,
@@ -135,9 +182,9 @@ def analysis_report(analysis: Analysis) -> Report:
     if analysis.consistent:
         note = "The upper constraint of a line dominates in every ranking that generates the data."
         sections["Hasse diagram"] = Page(note, Picture(analysis.plot(), "Necessary rankings"))
-    sections["ERCs"] = analysis.ercs.page(200) if analysis.ercs else None
+    sections["ERCs"] = analysis.ercs.page(200, "`otjax ercs --table`") if analysis.ercs else None
     sections["Tableaux"] = draw(data, analysis.strata, **_SHORT)
-    return Report(f"Analysis of {Path(data.name).name}", sections)
+    return Report(f"Analysis of {_title(data)}", sections)
 
 
 def study_report(study: Study) -> Report:

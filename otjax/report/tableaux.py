@@ -9,9 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from otjax.errors import InputError, unknown
+from otjax.options import typed
 from otjax.report.drawing import Drawing, Row, Tableau
+from otjax.report.marks import marks_under
 from otjax.report.page import Text, number
 from otjax.tableaux.data import Data
+from otjax.tableaux.labelled import HAND
 from otjax.tableaux.rankings import parse_strata
 
 if TYPE_CHECKING:
@@ -21,6 +24,7 @@ if TYPE_CHECKING:
 _MOST_STARS = 5
 
 
+@typed
 def draw(
     data: Data,
     grammar: Grammar | Sequence[Sequence[str]] | None = None,
@@ -32,10 +36,13 @@ def draw(
     """Draw tableaux under a grammar, or under strata: "A, B >> C", or lists of names from the top.
 
     With neither, the observed forms get the hand. Under a ranking, the optimal candidates do, and
-    each loser's fatal violation is marked; constraints in one stratum pool their violations. A
-    weighted grammar adds harmonies. Past `most_candidates`, the observed and the best are kept.
+    each loser's fatal violation is marked. A dashed line means either order: a hand or a ! that
+    holds under only some orders stands in parentheses. A weighted grammar adds harmonies. Past
+    `most_candidates`, the observed and the best are kept.
     """
-    tableaux, frequencies = data.tableaux, data.candidate_frequencies()
+    data.require_one_language()
+    tableaux, frequencies = data.tableaux, data.frequencies[0]
+    inputs = [inputs] if isinstance(inputs, str) else inputs
     for name in inputs or ():
         if name not in tableaux.inputs:
             raise unknown("input", name, tableaux.inputs)
@@ -74,11 +81,10 @@ def draw(
         candidates = tableaux.candidates(input)
         violations, forms = tableaux.violations[candidates], tableaux.candidate_form[candidates]
         observed = data.frequencies[0, forms] > 0
-        extras = (
-            {"freq.": [number(count) if count else "" for count in frequencies[candidates]]}
-            if frequencies.any()
-            else {}
-        )
+        # Frequencies and probabilities belong to an overt form, and stand beside all its parses.
+        whose, extras = "(overt)" * tableaux.hidden, {}
+        if frequencies.any():
+            extras[f"freq.{whose}"] = [number(n) if n else "" for n in frequencies[forms]]
         if weights is not None:
             penalty = violations @ weights
             rows = _unranked(
@@ -90,8 +96,8 @@ def draw(
         else:
             rows, merit = _unranked(violations, observed, stars=True), np.zeros(len(candidates))
         if predicted is not None:
-            extras["p(overt)" if tableaux.hidden else "p"] = [f"{p:.3f}" for p in predicted[forms]]
-        winners = np.array([row.winner for row in rows])
+            extras[f"p{whose}"] = [f"{p:.3f}" for p in predicted[forms]]
+        winners = np.array([bool(row.hand) for row in rows])
         kept = np.sort(np.lexsort((-merit, ~observed, ~winners))[:most_candidates])
         labels = [_label(tableaux.outputs[c], tableaux.overts[c]) for c in candidates[kept]]
         shown = [
@@ -102,7 +108,9 @@ def draw(
         ]
         names = [data.constraints[k] for k in order]
         top = None if weights is None else [f"{weights[k]:.2f}" for k in order]
-        parts.append(Tableau(tableaux.inputs[input], names, top, dashed, list(extras), shown))
+        parts.append(
+            Tableau(tableaux.describe_input(input), names, top, dashed, list(extras), shown)
+        )
         if len(kept) < len(candidates):
             parts.append(Text(f"… and {len(candidates) - len(kept):,} more candidates"))
     if len(chosen[:most_inputs]) < len(chosen):
@@ -114,44 +122,33 @@ def _label(output: str, overt: str) -> str:
     return output if output == overt else f"{overt}  {output}"
 
 
-def _marks(count: float, fatal_at: float | None = None) -> str:
-    """Stars, with ! after the first one that is too many."""
-    if (
-        count != int(count)
-        or not 0 <= count <= _MOST_STARS
-        or (fatal_at or 0) % 1
-        or (fatal_at or 0) < 0
-    ):
-        return number(count) * bool(count or fatal_at is not None) + "!" * (fatal_at is not None)
+def _marks(count: float, fatal_at: float | None = None, mark: str = "!") -> str:
+    """Stars, with the mark after the first one that is too many."""
+    if fatal_at is None:
+        fatal_at, mark = 0, ""
+    if count % 1 or fatal_at % 1 or fatal_at < 0 or not 0 <= count <= _MOST_STARS:
+        return number(count) * bool(count or mark) + mark
     stars = "*" * int(count)
-    return (
-        stars if fatal_at is None else stars[: int(fatal_at) + 1] + "!" + stars[int(fatal_at) + 1 :]
-    )
+    return stars[: int(fatal_at) + 1] + mark + stars[int(fatal_at) + 1 :]
 
 
 def _unranked(violations: np.ndarray, winners: np.ndarray, stars: bool) -> list[Row]:
+    def cell(count: float) -> str:
+        return _marks(count) if stars else number(count) * bool(count)
+
     return [
-        Row(
-            "", bool(wins), [_marks(c) if stars else number(c) * bool(c) for c in own], len(own), []
-        )
-        for own, wins in zip(violations.tolist(), winners, strict=True)
+        Row("", HAND * wins, list(map(cell, own)), len(own), [])
+        for own, wins in zip(violations.tolist(), winners.tolist(), strict=True)
     ]
 
 
 def _ranked(violations: np.ndarray, strata: list[list[int]]) -> tuple[list[Row], np.ndarray]:
     """The rows, and how many columns each candidate lasts."""
     table = violations[:, [k for stratum in strata for k in stratum]]
-    cells = [[_marks(count) for count in own] for own in table.tolist()]
-    alive, lasts, end = np.ones(len(table), bool), np.full(len(table), table.shape[1]), 0
-    for stratum in strata:
-        start, end = end, end + len(stratum)
-        pooled = table[:, start:end].sum(axis=1)
-        best = np.flatnonzero(alive)[pooled[alive].argmin()]
-        for loser in np.flatnonzero(alive & (pooled > pooled[best])):
-            column = start + np.argmax(table[loser, start:end] > table[best, start:end])
-            cells[loser][column] = _marks(table[loser, column], table[best, column])
-            alive[loser], lasts[loser] = False, end
-    lasts[alive] = lasts[~alive].max(initial=0) if alive.sum() == 1 else table.shape[1]
-    return [
-        Row("", bool(a), own, int(n), []) for a, own, n in zip(alive, cells, lasts, strict=True)
-    ], lasts
+    marks, rows = marks_under(table, list(filter(None, map(len, strata)))), []
+    hand = HAND if marks.sure else f"({HAND})"
+    for row, counts in enumerate(table.tolist()):
+        fatal, mark = marks.fatal.get(row, {}), "!" if marks.certain[row] else "(!)"
+        cells = [_marks(count, fatal.get(k), mark) for k, count in enumerate(counts)]
+        rows.append(Row("", hand * bool(marks.wins[row]), cells, int(marks.lasts[row]), []))
+    return rows, marks.lasts

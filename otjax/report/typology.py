@@ -14,12 +14,11 @@ _LANGUAGES, _INPUTS = 50, 10
 
 
 def typology_page(typology: Typology) -> Page:
-    """The commonest languages, on the first inputs in which they differ."""
+    """The commonest languages, on inputs that tell them all apart."""
     inputs = typology.inputs
     total = sum(typology.rankings)
     languages = typology.outputs[:_LANGUAGES]
-    differing = [at for at in range(len(inputs)) if len({own[at] for own in languages}) > 1]
-    shown = (differing or range(len(inputs)))[:_INPUTS]
+    shown = _telling(languages)
     rows = [
         [f"T{at}", *(outputs[k] for k in shown), large(count), f"{count / total:.2%}"]
         for at, (outputs, count) in enumerate(zip(languages, typology.rankings, strict=False), 1)
@@ -32,8 +31,23 @@ def typology_page(typology: Typology) -> Page:
         part = f"{counted(len(rows), 'language')} and {counted(len(shown), 'input')}"
         note = f"These are {part}; --json and --table have them all."
     return Page(
-        f"{typology.data.name}: {typology.data.tableaux!r}",
+        f"{typology.data.title}: {typology.data.tableaux!r}",
         f"{counted(len(typology), 'language')}, from {source}.",
         Table("", header, rows, labels=1 + len(shown)),
         note,
     )
+
+
+def _telling(languages: list[tuple[str, ...]]) -> list[int]:
+    """Inputs on which no two languages agree throughout, and then others in which some differ."""
+    columns = list(zip(*languages, strict=True))
+    differing = [at for at, column in enumerate(columns) if len(set(column)) > 1]
+    chosen: list[int] = []
+
+    def kinds(*more: int) -> int:
+        return len({tuple(own[at] for at in (*chosen, *more)) for own in languages})
+
+    while kinds() < len(set(languages)):
+        chosen.append(max(differing, key=kinds))
+    others = [at for at in differing or range(len(columns)) if at not in chosen]
+    return sorted(chosen + others[: max(0, _INPUTS - len(chosen))])

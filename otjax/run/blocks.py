@@ -4,7 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, NamedTuple, TypeVar
 
 import equinox as eqx
@@ -25,6 +25,8 @@ _OVERHEAD = 32
 _IN_TURN_WIDTH = 16
 # Enough runs to fill a large GPU, and the share of its memory that a block may take.
 _GPU_WIDTH, _GPU_SHARE = 2**18, 0.5
+# On Windows, Ctrl-C is not heard until a wait ends.
+WAIT_SECONDS = 0.25
 _RUNS = PartitionSpec("runs")
 
 
@@ -199,7 +201,10 @@ def keep_working(work: Callable[[T], bool], jobs: Iterable[T]) -> None:
         return serve()
     with ThreadPoolExecutor(count) as pool:
         try:
-            for worker in [pool.submit(serve) for _ in range(count)]:
+            workers = [pool.submit(serve) for _ in range(count)]
+            while wait(workers, WAIT_SECONDS).not_done:
+                pass
+            for worker in workers:
                 worker.result()
         finally:
             stopped.set()

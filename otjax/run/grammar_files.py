@@ -12,6 +12,7 @@ from otjax.formats.praat_text import is_praat_text
 from otjax.formats.reading import read_data
 from otjax.formats.text import read_text
 from otjax.grammars import MODELS, SPO, Grammar, Lexicon, valued_grammar, with_names
+from otjax.options import typed
 from otjax.run.prediction import checked
 from otjax.run.storage import load_result
 from otjax.run.tables import grammar_record
@@ -28,6 +29,7 @@ class Language(NamedTuple):
     name: str
 
 
+@typed
 def load_grammar(
     file: str | os.PathLike[str],
     data: Data,

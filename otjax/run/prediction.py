@@ -10,12 +10,14 @@ import numpy as np
 
 from otjax.compiled import compiled
 from otjax.errors import InputError, checked_seed, listed, whole_number
-from otjax.grammars import SPO, Grammar, ValuedGrammar
+from otjax.grammars import SPO, Grammar, NoisyHG, ValuedGrammar
 from otjax.likelihood import is_exact, log_forms
+from otjax.likelihood.rare import rare_form
+from otjax.options import typed
 from otjax.report.page import Page, Shown, fixed
 from otjax.report.predictions import prediction_table, sampling_note
 from otjax.run.tables import prediction_columns, records
-from otjax.run.testing import corpus_for, exact_forms, probabilities, standard_errors
+from otjax.run.testing import corpus_for, exact_forms, probabilities, standard_errors, well_scaled
 from otjax.tableaux.data import Data, require_data, require_tokens
 from otjax.tableaux.rankings import chain_lengths
 
@@ -24,9 +26,12 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 SAMPLES = 100_000
+# With fewer wins than this, a form's log-probability is off by a tenth or more.
+_FEW = 100
 _probabilities, _log_forms = compiled(probabilities), compiled(log_forms, x64=True)
 
 
+@typed
 def predict(
     grammar: Grammar, data: Data, *, samples: int = SAMPLES, seed: int = 0, temperature: float = 1.0
 ) -> pd.DataFrame:
@@ -48,7 +53,14 @@ class Predictions(Shown):
     data: Data
     grammar: Grammar
     columns: dict[str, Any]
-    log_likelihood: float
+    logs: np.ndarray
+
+    @property
+    def log_likelihood(self) -> float:
+        """-inf if the grammar cannot produce an observed form, and NaN if no sample did."""
+        seen = self.data.observed_forms()
+        terms = self.data.frequencies[0, seen] * self.logs[seen]
+        return -np.inf if np.isneginf(terms).any() else float(terms.sum())
 
     def to_frame(self) -> pd.DataFrame:
         import pandas as pd
@@ -70,16 +82,20 @@ class Predictions(Shown):
         table = prediction_table(
             self.data, {"predicted": self.columns["predicted"]}, "", most=10**9
         )
-        fit = (
-            f"Log-likelihood {fixed(self.log_likelihood, 4)}."
-            if self.data.frequencies.any()
-            else None
-        )
+        how = " (simulated)" * ("standard_error" in self.columns)
+        fit = f"Log-likelihood {fixed(self.log_likelihood, 4)}{how}."
+        for words, marks in {
+            "The grammar cannot produce": np.isneginf(self.logs),
+            "No sample produced": np.isnan(self.logs),
+        }.items():
+            if len(forms := np.flatnonzero(marks & (self.data.frequencies[0] > 0))):
+                names = [self.data.tableaux.describe_form(form) for form in forms.tolist()]
+                fit += f" {words} {listed(names)}."
         noise = getattr(self.grammar, "noise", 0)
         return Page(
             self.grammar.model + (f", noise {noise:g}" if noise else ""),
             table,
-            fit,
+            fit if self.data.frequencies.any() else None,
             sampling_note(self.columns),
         )
 
@@ -99,14 +115,29 @@ def predictions(
         logs = np.asarray(_log_forms(grammar, corpus))
         predicted = np.exp(logs)
     else:
-        predicted = np.asarray(_probabilities(grammar, corpus, key, samples))
+        predicted = np.array(_probabilities(well_scaled(grammar), corpus, key, samples))
         errors = standard_errors(predicted, exact_forms(grammar, corpus), samples)
-        logs = np.log(predicted, out=np.full(len(predicted), -np.inf), where=predicted > 0)
+        logs = np.log(predicted, out=np.full(len(predicted), np.nan), where=predicted > 0)
+        rare = np.where(errors > 0, predicted * samples < _FEW, predicted == 0)
+        for form in np.flatnonzero(rare & (data.frequencies[0] > 0)).tolist():
+            if found := _rare(grammar, data, form, seed):
+                logs[form], predicted[form] = found[0], np.exp(found[0])
+                errors[form] = found[1] * predicted[form] or errors[form]
     columns = prediction_columns(
         data, np.arange(len(predicted)), data.observed[0], predicted, errors
     )
-    seen = data.observed_forms()
-    return Predictions(data, grammar, columns, float(data.frequencies[0, seen] @ logs[seen]))
+    return Predictions(data, grammar, columns, logs)
+
+
+def _rare(grammar: Grammar, data: Data, form: int, seed: int) -> tuple[float, float] | None:
+    """A seldom sampled form's log-probability and relative error, if they can be had."""
+    if grammar.ranked:
+        possible = any(map(data.structure.can_win, data.tableaux.parses(form)))
+        return None if possible else (-np.inf, 0)
+    if type(grammar) is not NoisyHG or not grammar.noise:
+        return None
+    found = rare_form(grammar, data.structure, form, np.random.default_rng(seed))
+    return None if np.isnan(found[0]) else found
 
 
 def seed_key(seed: int) -> np.ndarray:

@@ -16,7 +16,9 @@ from otjax.version import __version__
 def describe(part: Any) -> Any:
     """A learner, or any part of one, as JSON-ready data."""
     if dataclasses.is_dataclass(part):
-        fields = {f.name: describe(getattr(part, f.name)) for f in dataclasses.fields(part)}
+        fields = {
+            f.name: describe(getattr(part, f.name)) for f in dataclasses.fields(part) if f.repr
+        }
         return {"type": type(part).__name__, **fields}
     if isinstance(part, np.ndarray | np.generic | jax.Array):
         return plain(part)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ import numpy as np
 
 from otjax.errors import InputError, counted, listed, unknown, warn
 from otjax.grammars import Grammar, with_names
+from otjax.options import typed
 from otjax.report.page import Page, Shown
 from otjax.run import tables
 from otjax.run.blocks import Block
@@ -113,6 +115,16 @@ class Runs:
             raise InputError(f"There is no run {run} of language {name}. Runs count from 0.")
         return int(rows[0])
 
+    def select(self, language: str | int) -> Runs:
+        """The runs on one language."""
+        data = self.data.select(language)
+        rows = self.language == self.data.languages.index(str(language))
+        names = ("run", "seed", "steps", "counts", "grammars", "values", "trajectories", "records")
+        arrays = jax.tree.map(lambda own: own[rows], {name: getattr(self, name) for name in names})
+        runs = dataclasses.replace(self, data=data, language=self.language[rows] * 0, **arrays)
+        vars(runs).update(predictions=self.predictions[rows], exact=self.exact)
+        return runs
+
     def grammar(self, run: int = 0, language: str | int | None = None) -> Grammar:
         return with_names(self.grammar_at(self.row(run, language)), self.data.constraints)
 
@@ -143,6 +155,7 @@ class Result(Shown, Mapping[str, Runs]):
         """All that is needed to repeat the runs, with the versions that made them."""
         return {
             "data": self.data.name,
+            "selection": list(self.data.selection.values()),
             "fingerprint": self.data.fingerprint(),
             "languages": list(self.data.languages),
             "a_priori": [list(pair) for pair in self.data.a_priori],
@@ -164,6 +177,11 @@ class Result(Shown, Mapping[str, Runs]):
         """One run's final grammar."""
         return self.runs(learner).grammar(run, language)
 
+    def select(self, language: str | int) -> Result:
+        """The result on one language, as if it had been learned alone."""
+        runs = {label: own.select(language) for label, own in self.items()}
+        return Result(self.data.select(language), runs, self.shared)
+
     def to_frame(self, table: str = "values") -> pd.DataFrame:
         """A tidy table of values, runs, predictions, pairwise, lexicon, trajectories or ercs."""
         return tables.frame(self, table)
@@ -172,6 +190,7 @@ class Result(Shown, Mapping[str, Runs]):
         """What `otjax learn --json` prints."""
         return {"settings": self.settings, "runs": tables.run_records(self)}
 
+    @typed
     def save(self, folder: str | os.PathLike[str], force: bool = False) -> None:
         """Write the result, and its tables as CSV, into a folder. `load_result` opens it."""
         from otjax.run.storage import save_result
@@ -200,6 +219,7 @@ class Result(Shown, Mapping[str, Runs]):
 
         return diagnose(self)
 
+    @typed
     def report(self, file: str | os.PathLike[str], force: bool = False) -> None:
         """Write one self-contained web page about the result."""
         from otjax.report.reports import learning_report, write_report

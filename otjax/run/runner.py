@@ -9,6 +9,7 @@ import numpy as np
 from otjax.errors import InputError, checked_seed, counted, listed, unknown, warn, whole_number
 from otjax.learners import PRESETS, ErrorDriven, Learner
 from otjax.learners.tallies import Tallied
+from otjax.options import require, typed
 from otjax.run.blocks import Block
 from otjax.run.progress import progress_bar
 from otjax.run.records import describe, versions
@@ -24,6 +25,7 @@ DEFAULT_POINTS = 200
 Learners = str | Learner | Sequence[str | Learner] | Mapping[str, str | Learner]
 
 
+@typed
 def learn(
     data: Data,
     learner: Learners = "gla",
@@ -49,7 +51,8 @@ def learn(
     `known_inputs` is True.
     """
     options = {name: value for name, value in options.items() if value is not None}
-    data, learners = resolve(data, learner, options.pop("known_inputs", False))
+    known_inputs = require("known_inputs", options.pop("known_inputs", False), "bool")
+    data, learners = resolve(data, learner, known_inputs)
     learners = {
         label: own.configured(data, options | choice)
         for name, own in learners.items()

@@ -37,6 +37,10 @@ _TESTS = ("predictions", "exact")
 _LABELS = ("constraints", "abbreviations", "inputs", "outputs", "overts")
 
 
+class Damaged(InputError):
+    """An archive that was read, but cannot be opened."""
+
+
 def check_folder(folder: Path, force: bool) -> None:
     for name in FILES:
         check_free(folder / name, force)
@@ -88,7 +92,7 @@ def read_archive(file: Path, rebuild: Callable[[dict[str, Any], Arrays], T]) -> 
     except OSError as error:
         raise InputError(f"Cannot read {file}: {error.strerror}.") from None
     except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
-        raise InputError(f"{file} is damaged, or is not a result that otjax saved.") from None
+        raise Damaged(f"{file} is damaged, or is not a result that otjax saved.") from None
     raise InputError(f"{file} has format version {version}. Upgrade otjax to open it.")
 
 
@@ -158,6 +162,7 @@ def flat_data(data: Data) -> tuple[dict[str, Any], Arrays]:
     tableaux = data.tableaux
     about = {name: getattr(tableaux, name) for name in _LABELS}
     about |= {name: getattr(data, name) for name in ("name", "languages", "protocol", "a_priori")}
+    about |= {"covariates": tableaux.covariates, "selection": data.selection}
     if data.morphology:
         contests = data.structure.tableaux
         about["morphology"] = dataclasses.asdict(data.morphology)
@@ -174,12 +179,13 @@ def data_from(about: dict[str, Any], arrays: Arrays) -> Data:
         name: arrays[name] for name in ("sizes", "violations")
     }
     data = Data(
-        Tableaux(**parts),
+        Tableaux(**parts, covariates=about.get("covariates")),
         arrays["frequencies"],
         about["name"],
         about["languages"],
         about["protocol"],
     )
+    data.selection = about.get("selection", {})
     if morphology := about.get("morphology"):
         morphemes = {name: Morpheme(**own) for name, own in morphology["morphemes"].items()}
         data.morphology = Morphology(morphemes, list(map(tuple, morphology["words"])))

@@ -147,13 +147,17 @@ def prediction_columns(
 ) -> dict[str, Any]:
     """Only sampled predictions have `errors`."""
     tableaux = data.tableaux
-    return {
+    columns = {
         "input": np.array(tableaux.inputs, object)[tableaux.form_input[forms]],
         "overt": np.array(tableaux.form_overts, object)[forms],
         "observed": observed,
         "predicted": shortest(predicted),
         **({} if errors is None else {"standard_error": shortest(errors)}),
     }
+    for name, values in data.covariates.items():
+        taken = name in columns or name in ("learner", "language", "run")
+        columns[name + " (covariate)" * taken] = np.array(values)[tableaux.form_input[forms]]
+    return columns
 
 
 def records(columns: dict[str, Any]) -> list[dict[str, Any]]:

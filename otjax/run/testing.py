@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from otjax.grammars import Grammar, NoisyHG, StochasticOT, ValuedGrammar
+from otjax.grammars import Grammar, NoisyHG, PlackettLuce, StochasticOT, ValuedGrammar
 from otjax.likelihood import is_exact, log_forms, sampled
 from otjax.likelihood.harmonic import between_two
 from otjax.run.blocks import Block, Kernel, each_run, everywhere
@@ -30,6 +30,11 @@ def corpus_for(grammar: Grammar, data: Data) -> Corpus:
     return data.pack(
         ranked=grammar.ranked, conditions=False, exact=isinstance(grammar, StochasticOT)
     )
+
+
+def well_scaled(grammar: Any) -> Any:
+    """The grammar, or several stacked, in a form that loses nothing in float32."""
+    return grammar.condensed() if type(grammar) in (StochasticOT, PlackettLuce) else grammar
 
 
 def probabilities(grammar: Grammar, corpus: Corpus, key: Array, samples: int) -> Array:
@@ -128,6 +133,7 @@ class Tester:
         if not len(rows):
             return np.zeros(len(numbers), bool)
         corpus = self.corpus(grammars.state)
+        grammars = grammars._replace(state=well_scaled(grammars.state))
         first = (self.data.frequencies > 0).argmax(axis=1)[grammars.language]
         suspects = np.array(list(map(self._suspects.get, numbers.tolist(), first)), np.int32)
         for how, samples, bar, suspect_only in _tests(grammars.state, corpus):
@@ -148,6 +154,7 @@ class Tester:
         table = np.empty((len(grammars.seed), len(self.data.tableaux.forms)), np.float32)
         if len(rest := np.setdiff1d(np.arange(len(table)), list(self._passed))):
             corpus = self.corpus(grammars.state)
+            grammars = grammars._replace(state=well_scaled(grammars.state))
             with progress_bar("testing", len(rest), self.progress) as tick:
                 table[rest] = estimate.over(
                     grammars, rest, True, probabilities, corpus, TEST_SAMPLES, tick=tick

@@ -1,5 +1,6 @@
 """Taking many runs of one learner through their steps."""
 
+import dataclasses
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -70,6 +71,9 @@ class Training:
         grammars, positions = kernels.grammars.over(
             runs, rows, False, self.learner, np.int32(self.budget)
         )
+        if (remainder := getattr(grammars, "remainder", None)) is not None:
+            positions = grammars.values.astype(float) + remainder
+            grammars = dataclasses.replace(grammars, values=positions, remainder=None)
         return Block(grammars, runs.language[rows], runs.seed[rows], {}), positions
 
     def _shared(self, step: int, stop: int) -> tuple:

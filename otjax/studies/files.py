@@ -13,6 +13,7 @@ from otjax.run.runner import preset
 from otjax.tableaux.data import Data
 
 _DATA_KEYS = ("file", "data", "a_priori", "lexicon")
+_COLUMN_KEYS = ("covariates", "ignore", "as_constraints")
 _RENAMED = {
     "learners": "learner",
     "stop-when-learned": "stop_when_learned",
@@ -55,18 +56,22 @@ def read_study(path: Path) -> dict[str, Any]:
 
 def _data(path: Path, entry: Any) -> Data:
     files = dict(entry) if isinstance(entry, dict) else {"file": entry}
+    columns = {key: files.pop(key) for key in _COLUMN_KEYS if key in files}
     if (
         "file" not in files
         or files.keys() - set(_DATA_KEYS)
         or not all(isinstance(own, str) for own in files.values())
     ):
         raise InputError(
-            f"{path}: a data set is a name, or a table of file names under {', '.join(_DATA_KEYS)}."
+            f"{path}: a data set is a name, or a table of file names under "
+            f"{', '.join(_DATA_KEYS)}, with any lists of columns under {', '.join(_COLUMN_KEYS)}."
         )
-    beside = {key: path.parent / Path(name).expanduser() for key, name in files.items()}
+    beside: dict[str, Any] = {
+        key: path.parent / Path(name).expanduser() for key, name in files.items()
+    }
     source = beside.pop("file")
     bundled = files["file"].partition(":")[0] in BUNDLED and not source.is_file()
-    return load(files["file"] if bundled else source, **beside)
+    return load(files["file"] if bundled else source, **beside, **columns)
 
 
 def _learner(path: Path, label: str, entry: Any) -> Learner:

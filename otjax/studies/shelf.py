@@ -89,7 +89,26 @@ def claim(folder: Path, plan: dict[str, Any], data: Sequence[Data]) -> dict[str,
         )
     for draft in [*folder.glob(f"parts/.*{PARTIAL}"), *folder.glob(f".*{PARTIAL}")]:
         draft.unlink(missing_ok=True)
+    _mend(folder, data)
     return stored
+
+
+def _mend(folder: Path, data: Sequence[Data]) -> None:
+    """Write damaged data afresh, and set damaged runs aside so that they are made again."""
+
+    def is_damaged(file: Path) -> bool:
+        try:
+            return storage.read_archive(file, lambda *_: False)
+        except storage.Damaged:
+            return True
+
+    for at, own in enumerate(data):
+        if not (file := _data_file(folder, at)).exists() or is_damaged(file):
+            write_files({file: storage.archive_bytes(*storage.flat_data(own))}, force=True)
+    for file in sorted(folder.glob("parts/*.npz")):
+        if _PART.fullmatch(file.name) and is_damaged(file):
+            file.replace(file.with_suffix(".damaged"))
+            warn(f"{file} is damaged, so its runs are made again.")
 
 
 def read_plan(folder: Path) -> dict[str, Any]:

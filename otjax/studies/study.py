@@ -13,6 +13,7 @@ import numpy as np
 from otjax.errors import InputError, listed, unknown, warn
 from otjax.formats.files import csv_bytes, write_files
 from otjax.intervals import mean_interval, wilson
+from otjax.options import typed
 from otjax.report.page import Page, Shown, setting
 from otjax.run import storage
 from otjax.run.result import Result
@@ -113,6 +114,7 @@ class Study(Shown):
 
         return study_plot(self)
 
+    @typed
     def report(self, file: str | os.PathLike[str], force: bool = False) -> None:
         """Write one self-contained web page about the study."""
         from otjax.report.reports import study_report, write_report

@@ -3,12 +3,15 @@
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from otjax.datasets import load
 from otjax.errors import InputError, checked_seed, warn
+from otjax.options import require, typed
 from otjax.run import runner
+from otjax.run.blocks import WAIT_SECONDS
 from otjax.run.progress import progress_bar
 from otjax.run.records import versions
 from otjax.run.storage import FORMAT_VERSION
@@ -20,6 +23,7 @@ from otjax.tableaux.data import Data
 Source = Data | str | os.PathLike[str]
 
 
+@typed
 def sweep(
     data: Source | Sequence[Source] | Mapping[str, Source],
     learner: runner.Learners = "gla",
@@ -42,7 +46,8 @@ def sweep(
     Runs are made in parts that hold at most `memory` bytes.
     """
     options = {name: value for name, value in options.items() if value is not None}
-    known_inputs, grid = options.pop("known_inputs", False), _checked_grid(grid or {}, options)
+    known_inputs = require("known_inputs", options.pop("known_inputs", False), "bool")
+    grid = _checked_grid(grid or {}, options)
     if not memory > 0:
         raise InputError(f"The memory budget must be above 0, not {memory}.")
     seed, sets = checked_seed(seed), _labelled(data)
@@ -127,7 +132,7 @@ def sweep(
 def _on_cluster(
     client: Any, groups: list[Group], parts: list[Part]
 ) -> Iterator[tuple[Part, Contents]]:
-    from distributed import as_completed
+    from distributed import wait
 
     # Unlike scattered data, the result of a task can be made again if its worker dies.
     sent = {
@@ -137,10 +142,18 @@ def _on_cluster(
     futures = {
         client.submit(Group.train, sent[p.group], p.start, p.stop, pure=False): p for p in parts
     }
+    had_workers = True
     try:
-        for future in as_completed(list(futures)):
-            yield futures.pop(future), future.result()
-            future.release()
+        while futures:
+            has_workers = bool(client.nthreads())
+            if had_workers and not has_workers:
+                warn("The Dask cluster has no workers. The study waits for one to join.")
+            had_workers = has_workers
+            with suppress(TimeoutError):
+                wait(list(futures), WAIT_SECONDS, "FIRST_COMPLETED")
+            for future in [future for future in futures if future.done()]:
+                yield futures.pop(future), future.result()
+                future.release()
     finally:
         client.cancel(list(futures))
 
@@ -168,6 +181,8 @@ def _labelled(data: Source | Sequence[Source] | Mapping[str, Source]) -> dict[st
 
 
 def _checked_grid(grid: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, list[Any]]:
+    if not isinstance(grid, Mapping):
+        raise InputError("The grid must be a dict, with a list of values for each setting.")
     for name, values in grid.items():
         if name in options:
             raise InputError(f"'{name}' is both fixed and in the grid. Keep one of the two.")

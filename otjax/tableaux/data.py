@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from otjax.errors import InputError, counted, unknown
+from otjax.errors import InputError, counted, listed, unknown
 from otjax.tableaux import frames
-from otjax.tableaux.checks import check_frequencies, refuse_scattered
 from otjax.tableaux.labelled import Tableaux
 from otjax.tableaux.rankings import chain_lengths, parse_rankings
+from otjax.tableaux.roles import Declared, Names
 from otjax.tableaux.structure import Structure
 
 if TYPE_CHECKING:
@@ -54,6 +54,8 @@ class Data:
         self.a_priori: tuple[tuple[str, str], ...] = ()
         self.morphology: Morphology | None = None
         self.words: Data | None = None
+        # Which part of the named data these are, in words.
+        self.selection: dict[str, str] = {}
         self.frequencies = np.atleast_2d(np.array(frequencies, dtype=np.float64))
         if self.frequencies.shape != (len(self.languages), len(tableaux.forms)):
             raise InputError(
@@ -88,23 +90,31 @@ class Data:
         overts: Sequence[str] | None = None,
         abbreviations: Sequence[str] | None = None,
         name: str = "data",
+        *,
+        covariates: Mapping[str, Sequence[Any]] | None = None,
+        as_constraints: Names = (),
     ) -> Data:
-        """One entry a candidate. An input that is blank or repeats the one above continues it."""
-        labels = ["" if label is None else str(label) for label in inputs]
-        if labels and not labels[0]:
-            raise InputError("The first candidate has no input.")
-        starts = [
-            i for i, label in enumerate(labels) if label and (not i or label != labels[i - 1])
-        ]
-        names, sizes = [labels[start] for start in starts], np.diff([*starts, len(labels)])
-        tableaux = Tableaux(
-            constraints, names, sizes, list(outputs), violations, overts, abbreviations
+        """One entry a candidate, grouped and checked as the rows of a file are.
+
+        An input that is blank or repeats the one above continues its tableau. `covariates` has
+        further columns by name, which describe the tableaux. `as_constraints` names the constraints
+        that only look like harmonies or probabilities.
+        """
+        columns = {"input": inputs, "candidate": outputs, "frequency": frequencies}
+        columns |= {} if overts is None else {"overt": overts}
+        parts = frames.from_arrays(
+            constraints, abbreviations, columns, covariates or {}, violations, as_constraints
         )
-        refuse_scattered(tableaux)
-        return cls.from_candidates(tableaux, frequencies, name)
+        return cls(*parts, name)
 
     @classmethod
-    def from_rows(cls, constraints: Sequence[str], rows: Iterable[Sequence[Any]]) -> Data:
+    def from_rows(
+        cls,
+        constraints: Sequence[str],
+        rows: Iterable[Sequence[Any]],
+        *,
+        as_constraints: Names = (),
+    ) -> Data:
         """Rows of (input, output, frequency, violations), with the overt form as a fifth item."""
         table = list(rows)
         for number, row in enumerate(table, 1):
@@ -115,12 +125,22 @@ class Data:
                 )
         columns: list[Any] = [[row[place] for row in table] for place in range(4)]
         overts = [row[4] if len(row) == 5 else row[1] for row in table]
-        return cls.from_arrays(constraints, columns[0], columns[1], columns[2], columns[3], overts)
+        inputs, outputs, counts, violations = columns
+        return cls.from_arrays(
+            constraints, inputs, outputs, counts, violations, overts, as_constraints=as_constraints
+        )
 
     @classmethod
-    def from_frame(cls, frame: pd.DataFrame) -> Data:
-        """Columns `input`, `output`, `frequency`, perhaps `overt`, and one for each constraint."""
-        return cls.from_arrays(**frames.columns_of(frame))
+    def from_frame(
+        cls,
+        frame: pd.DataFrame,
+        *,
+        covariates: Names = (),
+        ignore: Names = (),
+        as_constraints: Names = (),
+    ) -> Data:
+        """A row for each candidate. Headings and options mean what they do in `otjax.load`."""
+        return cls(*frames.from_frame(frame, Declared(covariates, ignore, as_constraints)))
 
     @classmethod
     def from_ercs(
@@ -185,12 +205,21 @@ class Data:
         keys = ("output", "overt", "frequency", "violations")
         candidates = [dict(zip(keys, row, strict=True)) for row in rows]
         ranges = zip(tableaux.inputs, tableaux.offsets[:-1], tableaux.offsets[1:], strict=True)
-        listing = [{"input": name, "candidates": candidates[a:b]} for name, a, b in ranges]
+        listing: list[dict] = [
+            {"input": name, "candidates": candidates[a:b]} for name, a, b in ranges
+        ]
+        for at, tableau in enumerate(listing if self.covariates else ()):
+            tableau["covariates"] = {name: own[at] for name, own in self.covariates.items()}
         return {"constraints": list(self.constraints), "tableaux": listing}
 
     @property
     def constraints(self) -> tuple[str, ...]:
         return self.tableaux.constraints
+
+    @property
+    def covariates(self) -> dict[str, list]:
+        """For each covariate, its value in every tableau."""
+        return self.tableaux.covariates
 
     def candidate_frequencies(self) -> np.ndarray:
         """A single language's frequencies by candidate, each on its overt form's first parse."""
@@ -246,25 +275,41 @@ class Data:
                 raise unknown(f"language of {self.name}", name, self.languages)
         rows = [self.languages.index(name) for name in names]
         words = self.words and self.words.select(*names)
-        return self._with(languages=tuple(names), frequencies=self.frequencies[rows], words=words)
+        chosen = {"languages": f"language{'s' * (len(names) > 1)} {listed(names)}"}
+        return self._with(
+            languages=tuple(names),
+            frequencies=self.frequencies[rows],
+            words=words,
+            selection=self.selection | (chosen if len(self.languages) > 1 else {}),
+        )
 
     def only(
         self, inputs: Iterable[str] | None = None, constraints: Iterable[str] | None = None
     ) -> Data:
         """These data with just the named inputs, or just the named constraints."""
-        marks = self.tableaux.marked(inputs, constraints)
-        return self.part(
-            *(
-                np.flatnonzero(own | (names is None))
-                for own, names in zip(marks, (inputs, constraints), strict=True)
-            )
-        )
+        rows, columns = self.tableaux.marked(inputs, constraints)
+        return self._keeping(rows | (inputs is None), columns | (constraints is None))
 
     def without(self, inputs: Iterable[str] = (), constraints: Iterable[str] = ()) -> Data:
         """These data less the named inputs and constraints."""
-        return self.part(
-            *(np.flatnonzero(~own) for own in self.tableaux.marked(inputs, constraints))
-        )
+        rows, columns = self.tableaux.marked(inputs, constraints)
+        return self._keeping(~rows, ~columns)
+
+    def _keeping(self, inputs: np.ndarray, constraints: np.ndarray) -> Data:
+        data = self.part(np.flatnonzero(inputs), np.flatnonzero(constraints))
+        selection = dict(self.selection)
+        for kind, kept in {"inputs": inputs, "constraints": constraints}.items():
+            labels = np.array(getattr(self.tableaux, kind), object)
+            stay, go = (list(dict.fromkeys(labels[own])) for own in (kept, ~kept))
+            if len(go) > max(len(stay), 12) or go and selection.get(kind, "").startswith("only"):
+                selection[kind] = f"only the {kind} {listed(stay, 30)}"
+            elif go:
+                selection[kind] = f"{selection.get(kind, '')}, without {listed(go, 30)}".lstrip(
+                    ", "
+                )
+        for own in filter(None, (data, data.words)):
+            own.selection = selection
+        return data
 
     def part(self, inputs: np.ndarray, constraints: np.ndarray) -> Data:
         """Some tableaux and some columns, by number. The a priori rankings among those remain."""
@@ -295,6 +340,7 @@ class Data:
                 self.morphology, words=[self.morphology.words[at] for at in inputs]
             )
         data.words = self.words and self.words.part(inputs, constraints)
+        data.selection = self.selection
         return data
 
     def own_model(self, named: str | None) -> dict[str, Any]:
@@ -313,8 +359,8 @@ class Data:
         return self._with(languages=checked.languages, frequencies=checked.frequencies, words=None)
 
     def with_a_priori(self, rankings: str | Iterable[str | tuple[str, ...]]) -> Data:
-        """These data with more a priori rankings, given as "A >> B >> C" or as pairs."""
-        pairs = (*self.a_priori, *parse_rankings(rankings))
+        """These data with more a priori rankings, given as "A, B >> C >> D" or as pairs."""
+        pairs = (*self.a_priori, *parse_rankings(rankings, self.tableaux))
         chain_lengths(self.tableaux, pairs)
         return self._with(a_priori=pairs, words=self.words and self.words._with(a_priori=pairs))
 
@@ -367,6 +413,11 @@ class Data:
         )
         return hashlib.sha256(b"".join(part.tobytes() for part in parts)).hexdigest()[:16]
 
+    @property
+    def title(self) -> str:
+        """The name, with the languages that were chosen and whatever was left out."""
+        return self.name + (f" ({'; '.join(self.selection.values())})" if self.selection else "")
+
     def __repr__(self) -> str:
         many = len(self.languages) > 1
         amount = (
@@ -375,7 +426,16 @@ class Data:
             else counted(round(self.frequencies.sum(), 4), "token")
         )
         hidden = ", hidden structure" if self.tableaux.hidden else ""
-        return f"{self.name}: {self.tableaux!r}, {amount}{hidden}"
+        about = f", covariates {listed(list(self.covariates))}" if self.covariates else ""
+        return f"{self.title}: {self.tableaux!r}, {amount}{hidden}{about}"
+
+
+def check_frequencies(counts: np.ndarray, tableaux: Tableaux, forms: np.ndarray) -> None:
+    for language, at in np.argwhere(~((counts >= 0) & np.isfinite(counts)))[:1]:
+        raise InputError(
+            f"The frequency of {tableaux.describe_form(forms[at])} is {counts[language, at]:g}. "
+            "Frequencies must be finite and not negative."
+        )
 
 
 def require_data(data: Any) -> None:
@@ -394,5 +454,5 @@ def require_tokens(data: Data) -> None:
             where = f"Language {name} of {data.name}" if len(data.languages) > 1 else data.name
             raise InputError(
                 f"{where} has no frequencies above 0, so there is nothing to learn from. "
-                "If they are in a second file, give that too (--data)."
+                "Head their column 'frequency', or give the file that has them (--data)."
             )

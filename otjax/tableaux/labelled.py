@@ -1,5 +1,7 @@
 """Tableaux with their labels, held on the host."""
 
+import itertools
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -9,11 +11,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from otjax.errors import InputError, counted, unknown
+from otjax.options import real_numbers
 
 MAX_CONSTRAINTS = 5_000
 MAX_CELLS = 500_000_000
 # Larger counts are no longer told apart in float32.
 MAX_VIOLATIONS = 2**24
+HAND = "☞"
+
+
+def canonical(label: str) -> str:
+    """The same for labels that look the same, however their accents were typed."""
+    return unicodedata.normalize("NFC", label.replace("\N{NO-BREAK SPACE}", " ").strip())
 
 
 class Named(np.ndarray):
@@ -41,7 +50,8 @@ class Tableaux:
     """Ragged tableaux: all candidates in one list, and `sizes[i]` of them for input i.
 
     A *form* is an overt form of one input. Candidates of an input that share an overt label are
-    parses of that form. Forms are numbered in order of first appearance.
+    parses of that form. Forms are numbered in order of first appearance. Each of the `covariates`
+    has a number or a label for every tableau, such as its speaker.
     """
 
     def __init__(
@@ -53,7 +63,11 @@ class Tableaux:
         violations: ArrayLike,
         overts: Sequence[str] | None = None,
         abbreviations: Sequence[str] | None = None,
+        covariates: Mapping[str, Sequence[float] | Sequence[str]] | None = None,
     ) -> None:
+        self.covariates = {
+            name: np.asarray(own).tolist() for name, own in (covariates or {}).items()
+        }
         self.constraints = tuple(map(str, constraints))
         self.abbreviations = tuple(abbreviations or self.constraints)
         self.inputs = tuple(map(str, inputs))
@@ -90,6 +104,9 @@ class Tableaux:
                 f"The tableaux hold {self.sizes.sum()} candidates, but there are "
                 f"{len(self.outputs)} outputs and {len(self.overts)} overt forms."
             )
+        for name, values in self.covariates.items():
+            if np.shape(values) != self.sizes.shape:
+                raise InputError(f"The covariate '{name}' needs one value for each tableau.")
         shape = (len(self.outputs), len(self.constraints))
         if self.violations.shape != shape:
             raise InputError(
@@ -108,6 +125,11 @@ class Tableaux:
     def hidden(self) -> bool:
         """Whether some overt form has several parses."""
         return len(self.forms) < len(self.outputs)
+
+    @cached_property
+    def by_name(self) -> np.ndarray:
+        """The columns in the order of their names, which settles choices between equals."""
+        return np.array(sorted(range(len(self.constraints)), key=self.constraints.__getitem__))
 
     def candidates(self, input: int) -> np.ndarray:
         return np.arange(self.offsets[input], self.offsets[input + 1])
@@ -128,18 +150,32 @@ class Tableaux:
         order, starts = self.by_form
         return order[starts[form] : starts[form + 1]]
 
+    def is_constant(self, column: np.ndarray) -> bool:
+        """Whether a number for each candidate is the same throughout every tableau."""
+        return bool((column == column[self.offsets[self.candidate_input]]).all())
+
     def input_column(self, repeat: bool = True) -> list[str]:
-        """An input for each candidate. Blanks continue a tableau wherever a repeat would merge it
-        with the next."""
+        """An input for each candidate. Blanks continue a tableau wherever a repeat could be read
+        as another grouping: where parses share a label, or an input has several lists."""
+        candidates = list(zip(self.outputs, self.overts, strict=True))
+        lists = [tuple(candidates[a:b]) for a, b in itertools.pairwise(self.offsets.tolist())]
+        kinds = Counter(label for label, _ in set(zip(self.inputs, lists, strict=True)))
         column: list[str] = []
-        for label, following, size in zip(
-            self.inputs, (*self.inputs[1:], None), self.sizes.tolist(), strict=True
-        ):
-            column += [label] + [label if repeat and label != following else ""] * (size - 1)
+        for label, rows in zip(self.inputs, lists, strict=True):
+            clear = repeat and kinds[label] == 1 and len(set(rows)) == len(rows)
+            column += [label] + [label if clear else ""] * (len(rows) - 1)
         return column
 
+    def describe_input(self, input: int) -> str:
+        """Its label, with any covariates."""
+        about = ", ".join(
+            f"{name} {own[input] if isinstance(own[input], str) else format(own[input], '.10g')}"
+            for name, own in self.covariates.items()
+        )
+        return self.inputs[input] + (f" ({about})" if about else "")
+
     def describe_form(self, form: int) -> str:
-        return f"{self.inputs[self.form_input[form]]} → {self.form_overts[form]}"
+        return f"{self.describe_input(self.form_input[form])} → {self.form_overts[form]}"
 
     def candidate_label(self, candidate: int) -> str:
         """Its full form. A parse without one of its own gets its number in the tableau."""
@@ -158,6 +194,17 @@ class Tableaux:
             return self.abbreviations.index(name)
         raise unknown("constraint", name, self.constraints)
 
+    def matching(self, name: str) -> list[str]:
+        """The constraint of that name or abbreviation, or for "Ident*" all that begin so."""
+        if name in self.constraints or self.abbreviations.count(name) == 1:
+            return [self.constraints[self.constraint_index(name)]]
+        starting = [own for own in self.constraints if own.startswith(name[:-1])]
+        return starting if name.endswith("*") else []
+
+    def indices(self, name: str) -> list[int]:
+        """The columns of the constraints that match a name. There must be some."""
+        return list(map(self.constraint_index, self.matching(str(name)) or [name]))
+
     def marked(
         self, inputs: Iterable[str] | None, constraints: Iterable[str] | None
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -167,11 +214,11 @@ class Tableaux:
         )
         for name in set(inputs).difference(self.inputs):
             raise unknown("input", name, self.inputs)
-        columns = [self.constraint_index(name) for name in constraints]
+        columns = [k for name in constraints for k in self.indices(name)]
         return np.isin(self.inputs, inputs), np.isin(np.arange(len(self.constraints)), columns)
 
     def part(self, inputs: np.ndarray, constraints: np.ndarray) -> "Tableaux":
-        def picked(labels: Sequence[str], places: np.ndarray) -> list[str]:
+        def picked(labels: Sequence, places: np.ndarray) -> list:
             return [labels[at] for at in places.tolist()]
 
         rows = self.candidates_of(inputs)
@@ -183,25 +230,25 @@ class Tableaux:
             self.violations[np.ix_(rows, constraints)],
             picked(self.overts, rows),
             picked(self.abbreviations, constraints),
+            {name: picked(values, inputs) for name, values in self.covariates.items()},
         )
 
-    def per_constraint(
-        self, values: Mapping[str, float] | ArrayLike, default: float | None = None
-    ) -> np.ndarray:
-        """One number a constraint, from a single number, a list in order, or a dict by name."""
+    def per_constraint(self, values: Any, default: float | None = None) -> np.ndarray:
+        """One number a constraint, from a single number, a list in order, or a dict by name.
+
+        In a dict, "Ident*" stands for all that begin so, except those that a longer key names.
+        """
         count = len(self.constraints)
         if isinstance(values, Named) and values.constraints:
             values = dict(zip(values.constraints, values.tolist(), strict=True))
         if hasattr(values, "items"):
-            named = {self.constraint_index(name): value for name, value in values.items()}
+            keys = sorted(values.keys(), key=lambda key: (key in self.constraints, len(str(key))))
+            named = {k: values[key] for key in keys for k in self.indices(key)}
             if default is None and len(named) < count:
                 absent = next(c for i, c in enumerate(self.constraints) if i not in named)
                 raise InputError(f"No value is given for the constraint '{absent}'.")
-            values = np.array([named.get(index, default) for index in range(count)])
-        try:
-            array = np.asarray(values, dtype=np.float64)
-        except (TypeError, ValueError):
-            raise InputError(f"Constraint values must be numbers, not {values!r:.60}.") from None
+            values = [named.get(index, default) for index in range(count)]
+        array = real_numbers("Constraint values", values)
         if array.shape not in [(), (count,)]:
             raise InputError(f"{array.size} values are given for {count} constraints.")
         if not (np.abs(array) < 1e30).all():

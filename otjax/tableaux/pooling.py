@@ -1,32 +1,50 @@
 """Tableaux that no grammar can tell apart, merged into one."""
 
+import itertools
+
 import numpy as np
 
 from otjax.tableaux.data import Data
+from otjax.tableaux.labelled import Tableaux
 
 
 def pooled(data: Data) -> tuple[Data, np.ndarray]:
     """One tableau for each pattern of violations that has tokens, with all that pattern's tokens.
 
+    Their order does not depend on that of the data's rows or columns, or on the columns' units.
     The second result has each form's number in the pool, or -1 if its pattern has no tokens.
     """
     tableaux, counts = data.tableaux, data.frequencies[0]
     first_form = tableaux.candidate_form[tableaux.offsets[:-1]]
     place = tableaux.candidate_form - first_form[tableaux.candidate_input]
-    table = np.column_stack([place, data.structure.relative_violations + 0.0])
+    relative = data.structure.relative_violations[:, tableaux.by_name]
+    relative = (relative / np.maximum(relative.max(axis=0), 1e-300)).round(11)
+    table = np.column_stack([place, relative + 0.0])
     patterns: dict[bytes, int] = {}
-    ranges = enumerate(
-        zip(tableaux.offsets[:-1].tolist(), tableaux.offsets[1:].tolist(), strict=True)
-    )
+    ranges = enumerate(itertools.pairwise(tableaux.offsets.tolist()))
     like = np.array([patterns.setdefault(table[a:b].tobytes(), input) for input, (a, b) in ranges])
-    kept = np.flatnonzero(np.bincount(like[tableaux.form_input], counts))
-    pool = data.part(kept, np.arange(len(data.constraints)))
+    tokens = np.bincount(like[tableaux.form_input], counts)
+    kept = np.array([input for _, input in sorted(patterns.items()) if tokens[input]])
+    pool = tableaux.part(kept, np.arange(len(data.constraints)))
     start = np.full(len(like), -1)
-    start[kept] = pool.tableaux.candidate_form[pool.tableaux.offsets[:-1]]
+    start[kept] = pool.candidate_form[pool.offsets[:-1]]
     starts = start[like[tableaux.form_input]]
     forms = np.where(
         starts < 0, -1, starts + np.arange(len(starts)) - first_form[tableaux.form_input]
     )
-    return pool.with_frequencies(
-        np.bincount(forms[forms >= 0], counts[forms >= 0], len(pool.tableaux.forms))
-    ), forms
+    return Data(pool, np.bincount(forms[forms >= 0], counts[forms >= 0], len(pool.forms))), forms
+
+
+def reduced(data: Data, candidates: np.ndarray, sizes: np.ndarray) -> tuple[Data, np.ndarray]:
+    """The marked candidates, with violations in units of `sizes`; and which forms they have."""
+    own, rows = data.tableaux, np.flatnonzero(candidates)
+    tableaux = Tableaux(
+        own.constraints,
+        own.inputs,
+        np.bincount(own.candidate_input[rows]),
+        [own.outputs[row] for row in rows],
+        (data.structure.relative_violations[rows] / sizes).round(10),
+        [own.overts[row] for row in rows],
+    )
+    forms = np.array([own.forms[form] for form in tableaux.forms])
+    return Data(tableaux, data.frequencies[0, forms]), forms

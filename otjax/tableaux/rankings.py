@@ -1,5 +1,6 @@
 """A priori rankings: pairs of constraints whose order is fixed before learning."""
 
+import itertools
 from collections.abc import Iterable
 from graphlib import CycleError, TopologicalSorter
 
@@ -9,14 +10,17 @@ from otjax.errors import InputError, unknown
 from otjax.tableaux.labelled import Tableaux
 
 
-def parse_rankings(rankings: str | Iterable[str | tuple[str, ...]]) -> list[tuple[str, str]]:
-    """(higher, lower) pairs from chains such as "A >> B >> C" or ("A", "B")."""
+def parse_rankings(
+    rankings: str | Iterable[str | tuple[str, ...]], tableaux: Tableaux
+) -> list[tuple[str, str]]:
+    """(higher, lower) pairs from chains such as "A, B >> C >> Ident*" or ("A", "C")."""
     pairs: list[tuple[str, str]] = []
     for chain in [rankings] if isinstance(rankings, str) else rankings:
-        names = chain.replace("≫", ">>").split(">>") if isinstance(chain, str) else chain
-        if len(names) < 2:
+        strata = parse_strata(chain, tableaux) if isinstance(chain, str) else [[n] for n in chain]
+        if len(strata) < 2:
             raise InputError(f"'{chain}' is not a ranking. Write one as 'A >> B'.")
-        pairs += [(a.strip(), b.strip()) for a, b in zip(names, names[1:], strict=False)]
+        for higher, lower in itertools.pairwise(strata):
+            pairs += itertools.product(higher, lower)
     return pairs
 
 
@@ -51,16 +55,9 @@ def parse_names(listing: str, tableaux: Tableaux) -> list[str]:
 
     A comma within a constraint's name does not split it.
     """
-    known = {*tableaux.constraints, *tableaux.abbreviations}
     names, pending = [], ""
     for piece in listing.split(","):
-        name = (pending + piece).strip()
-        starting = (
-            [own for own in tableaux.constraints if own.startswith(name[:-1])]
-            if name.endswith("*")
-            else []
-        )
-        found = [name] if name in known else starting
+        found = tableaux.matching((pending + piece).strip())
         names += found
         pending = "" if found else pending + piece + ","
     if ">" in pending:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from otjax.cones import shortest
 from otjax.tableaux.automaton import Automaton, build_automaton
 from otjax.tableaux.labelled import Tableaux
 
@@ -39,19 +40,20 @@ class Structure:
         """Whether some ranking makes the candidate optimal."""
         if self.automaton is not None:
             return bool(self.possible_winners[candidate])
-        margins = self._margins(candidate)
+        margins = self.margins(candidate)
         while (beaten := (margins[:, (margins >= 0).all(axis=0)] > 0).any(axis=1)).any():
             margins = margins[~beaten]
         return not margins.any()
 
     def bounder(self, candidate: int) -> int | None:
         """A rival that is better somewhere and worse nowhere, if there is one."""
-        margins = self._margins(candidate)
+        margins = self.margins(candidate)
         better = np.flatnonzero((margins <= 0).all(axis=1) & margins.any(axis=1))
         first = self.tableaux.offsets[self.tableaux.candidate_input[candidate]]
         return int(first + better[margins[better].sum(axis=1).argmin()]) if len(better) else None
 
-    def _margins(self, candidate: int) -> np.ndarray:
+    def margins(self, candidate: int) -> np.ndarray:
+        """The violations of every candidate of its tableau, less its own."""
         rivals = self.tableaux.candidates(self.tableaux.candidate_input[candidate])
         return self.tableaux.violations[rivals] - self.tableaux.violations[candidate]
 
@@ -60,6 +62,25 @@ class Structure:
         """Violations beyond the fewest in the tableau. No model can tell the difference."""
         fewest = np.minimum.reduceat(self.tableaux.violations, self.tableaux.offsets[:-1])
         return self.tableaux.violations - fewest[self.tableaux.candidate_input]
+
+    def column_sizes(self, inputs: np.ndarray, spread: float) -> np.ndarray:
+        """What amounts to one violation of each constraint, in the marked tableaux.
+
+        That is the least difference from a tableau's best, or the greatest over `spread` if that is
+        more. It is 1 for small counts, and changes with the units of a column.
+        """
+        table = self.relative_violations[inputs[self.tableaux.candidate_input]]
+        least, most = table.min(axis=0, where=table > 0, initial=np.inf), table.max(axis=0)
+        return np.where(most > 0, np.maximum(least, most / spread), 1)
+
+    def can_win_by_weights(self, candidate: int) -> bool:
+        """Whether it wins throughout some region of weights, negative ones included.
+
+        It does unless its violations are an average of its rivals'.
+        """
+        margins = self.margins(candidate)
+        margins = margins[margins.any(axis=1)]
+        return len(margins) < 2 or shortest(margins, np.ones(len(margins))) is not None
 
     def winners(self, ranking: Sequence[int]) -> np.ndarray:
         """Marks the optimal candidates under a total ranking of the constraints' columns."""

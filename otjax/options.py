@@ -1,0 +1,70 @@
+"""Options of the wrong type are refused, where Python would read them as something else."""
+
+import functools
+import inspect
+import numbers
+import os
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from otjax.errors import InputError
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _is_number(value: Any) -> bool:
+    if isinstance(value, bool | np.bool_):
+        return False
+    scalar = getattr(value, "shape", None) == () and value.dtype.kind in "iuf"
+    return isinstance(value, numbers.Real) or scalar
+
+
+_TYPES: dict[str, tuple[str, Callable[[Any], bool]]] = {
+    "bool": ("True or False", lambda value: isinstance(value, bool | np.bool_)),
+    "int": ("a whole number", lambda value: _is_number(value) and not value % 1),
+    "float": ("a number", _is_number),
+    "str": ("text", lambda value: isinstance(value, str)),
+    "os.PathLike[str]": ("a path", lambda value: isinstance(value, os.PathLike)),
+    "None": ("None", lambda value: value is None),
+}
+
+
+def require(name: str, value: Any, annotation: str) -> Any:
+    """The value, if it is of one of the simple types in an annotation such as "bool | None"."""
+    allowed = [_TYPES[kind] for kind in annotation.split(" | ")]
+    if not any(test(value) for _, test in allowed):
+        kinds = ", or ".join(words for words, _ in allowed if words != "None")
+        raise InputError(f"{name} must be {kinds}, not {value!r:.60}.")
+    return value
+
+
+def typed(function: F) -> F:
+    """Check the arguments of a public function against those annotations that are simple."""
+    signature = inspect.signature(function)
+    written = {
+        name: own.annotation.__name__ if isinstance(own.annotation, type) else str(own.annotation)
+        for name, own in signature.parameters.items()
+    }
+    simple = {name: own for name, own in written.items() if _TYPES.keys() >= {*own.split(" | ")}}
+
+    @functools.wraps(function)
+    def checked(*arguments: Any, **options: Any) -> Any:
+        for name, value in signature.bind(*arguments, **options).arguments.items():
+            if name in simple:
+                require(name, value, simple[name])
+        return function(*arguments, **options)
+
+    return checked  # type: ignore[return-value]
+
+
+def real_numbers(name: str, values: Any) -> np.ndarray:
+    """A number or a list of them, as an array. True and False are not numbers."""
+    entries = values if isinstance(values, list | tuple) else [values]
+    try:
+        if not any(np.asarray(entry).dtype == bool or entry is None for entry in entries):
+            return np.asarray(values, np.float64)
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"{name} must be a number or a list of numbers, not {values!r:.60}.")
