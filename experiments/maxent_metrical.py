@@ -9,10 +9,10 @@ PRICKETT_FAILURES = "41 44 45 52 56 79 118 119 121"
 
 
 def run(experiment: Experiment) -> None:
-    """One start from weights of 1, as Prickett has it, and the best of otjax's default 8."""
+    """One start from weights of 1, as Prickett has it, and the best of otjax's default 32."""
     data = otjax.load(experiment.size("metrical", "metrical:1,52"))
     rows = [("Prickett, as published", 115, PRICKETT_FAILURES)]
-    for name, restarts in {"one start, from 1": 1, "best of 8 starts": 8}.items():
+    for name, restarts in {"one start, from 1": 1, "best of 32 starts": 32}.items():
         fits = {
             language: otjax.fit(data.select(language), "maxent", initial=1, restarts=restarts)
             for language in data.languages

@@ -35,6 +35,12 @@ def shared():
 
 
 @pytest.fixture(scope="session")
+def faults():
+    """Small files, each of which stands for a way to go wrong without a word."""
+    return ROOT / "tests/faults"
+
+
+@pytest.fixture(scope="session")
 def ilokano():
     import otjax
 

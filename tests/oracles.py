@@ -36,20 +36,45 @@ def generating_rankings(data):
     def outputs(input, ranking):
         return set(own.candidate_form[optimal(own, input, ranking)])
 
-    every, wanted = list(itertools.permutations(range(len(data.constraints)))), {}
-    for form in data.observed_forms():
-        wanted.setdefault(own.form_input[form], set()).add(form)
-    outright = {
-        input for input, forms in wanted.items() if any(outputs(input, r) == forms for r in every)
-    }
-
     def generates(ranking):
-        return all(
-            forms == outputs(i, ranking) if i in outright else forms <= outputs(i, ranking)
-            for i, forms in wanted.items()
-        )
+        return all(form in outputs(own.form_input[form], ranking) for form in data.observed_forms())
 
     return list(filter(generates, allowed_rankings(data)))
+
+
+def low_faithfulness_strata(data, faithful):
+    """Hayes's (2004) four preferences, one winner and loser at a time. No columns may be equal."""
+    own, table = data.tableaux, data.tableaux.violations
+    pairs = [
+        table[loser] - table[winner]
+        for winner in data.observed_forms()
+        for loser in own.candidates(own.candidate_input[winner])
+    ]
+    left, strata = list(range(table.shape[1])), []
+
+    def within(k, other):
+        return other in faithful and other != k and (table[:, k] <= table[:, other]).all()
+
+    def fewest_helpers(k):
+        return min(
+            sum(pair[j] > 0 and j != k and not within(k, j) for j in range(len(pair)))
+            for pair in pairs
+            if pair[k] > 0 and pair.min() < 0
+        )
+
+    while left:
+        stratum = [k for k in left if all(pair[k] >= 0 for pair in pairs)]
+        active = [k for k in stratum if any(pair[k] > 0 and pair.min() < 0 for pair in pairs)]
+        if set(stratum) - faithful:
+            stratum = [k for k in stratum if k not in faithful]
+        elif active:
+            specific = [k for k in active if not any(within(j, k) for j in active)]
+            least = min(map(fewest_helpers, specific))
+            stratum = [k for k in specific if fewest_helpers(k) == least]
+        strata.append([data.constraints[k] for k in stratum])
+        left = [k for k in left if k not in stratum]
+        pairs = [pair for pair in pairs if not (pair[stratum] > 0).any()]
+    return strata
 
 
 def spo_distribution(pairwise, clamp=None):

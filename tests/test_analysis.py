@@ -3,13 +3,21 @@
 import csv
 import itertools
 import math
+import tracemalloc
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
-from oracles import allowed_rankings, generating_rankings, optimal, random_data, systems
+from oracles import (
+    allowed_rankings,
+    generating_rankings,
+    low_faithfulness_strata,
+    optimal,
+    random_data,
+    systems,
+)
 
 import otjax
 
@@ -253,7 +261,54 @@ def test_ties_and_bounded_variants_are_not_blamed_on_the_learner(content, cause,
     assert verdict.outcome == "impossible" and cause in verdict.words
 
 
-def test_a_parse_that_wins_outright_is_preferred_to_one_that_ties(file):
+def test_the_strata_are_those_of_a_parse_that_wins_outright_if_there_is_one(file):
     data = otjax.load(file("|||A|B / x|a|1|0|1 / |b|0|0|1 / |a|0|1|0"))
     analysis = otjax.analyze(data)
-    assert (analysis.rankings, analysis.strata, analysis.tied) == (1, [["B"], ["A"]], [])
+    assert (analysis.rankings, analysis.strata, analysis.tied) == (2, [["B"], ["A"]], [])
+
+
+def test_ties_count_alike_with_and_without_hidden_structure(faults, file):
+    hidden = otjax.load(faults / "hidden_tie.csv")
+    plain = otjax.load(file("|||A|B / x|a|1|0|2 / |b|0|0|2 / y|c|1|0|1 / |d|0|1|0"))
+    assert ("a ~ b", "c") in otjax.typology(hidden).outputs
+    for analysis in map(otjax.analyze, (hidden, plain)):
+        assert (analysis.rankings, analysis.strata, analysis.tied) == (1, [["A"], ["B"]], ["x → b"])
+
+
+def test_a_bounded_loser_makes_no_faithfulness_constraint_active(faults):
+    data = otjax.load(faults / "lfcd_bounded.txt")
+    expected = [["IdentA"], ["*M"], ["IdentB"]]
+    assert otjax.analyze(data, "Ident*").low_faithfulness_strata == expected
+    fixed = data.with_a_priori("IdentB >> *M")
+    assert otjax.analyze(fixed, "Ident*").low_faithfulness_strata[0] == ["IdentA"]
+
+
+def test_low_faithfulness_demotion_equals_its_definition_on_random_systems():
+    checked = 0
+    for seed in range(400):
+        own = random_data(seed, 6, (4, 3, 3), 1 + seed % 2).tableaux
+        counts = np.zeros(len(own.forms))
+        counts[[optimal(own, input, range(5, -1, -1))[0] for input in range(3)]] = 1
+        if len(np.unique(own.violations, axis=1).T) == 6:
+            data, checked = otjax.Data(own, counts), checked + 1
+            ours = otjax.analyze(data, "C2,C3,C4,C5").low_faithfulness_strata
+            assert ours == low_faithfulness_strata(data, {2, 3, 4, 5})
+    assert checked > 350
+
+
+def test_a_file_may_say_which_constraints_are_faithfulness(faults, file, cli):
+    printed = cli(
+        "analyze", faults / "classes.txt", "--faithfulness", faults / "classes.constraints"
+    )
+    assert "Faithfulness: Keep." in printed
+    data = otjax.load(faults / "classes.txt")
+    for content, message in [("Keep|F", "no row for the constraint Avoid"), ("Keep|1", "line 1")]:
+        with pytest.raises(otjax.InputError, match=message):
+            otjax.analyze(data, file(content))
+
+
+def test_more_effort_does_not_mean_more_memory(faults, cli):
+    tracemalloc.start()
+    message = cli("typology --effort 10", faults / "typology_memory.csv", fails=True)
+    peak, _ = tracemalloc.get_traced_memory()[1], tracemalloc.stop()
+    assert "limit of memory" in message and "--sample" in message and peak < 1e9

@@ -1,6 +1,7 @@
 """The commands, and the JSON that outside scripts depend on."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -128,6 +129,8 @@ def test_a_bounded_winner_is_named_on_standard_error(cli, file):
         ("fit ilokano --prior-mean 1", "--prior-sd"),
         ("analyze ilokano --report a.txt", ".html"),
         ("analyze ilokano --faithfulness Foo", "Unknown constraint"),
+        ("typology paka --effort nan", "--effort must be"),
+        ("show ilokano --covariates speaker", "for tables of candidates"),
         ("sweep nowhere.toml", "Cannot read"),
     ],
 )
@@ -171,3 +174,41 @@ def test_a_closed_pipe_does_not_lose_the_files(tmp_path):
     with subprocess.Popen(words, cwd=tmp_path, stdout=subprocess.PIPE) as child:
         child.stdout.close()
     assert len(pd.read_csv(tmp_path / "t.csv")) == 2830
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+@pytest.mark.parametrize(("redirection", "cause"), [(">/dev/full", "No space"), (">&-", "closed")])
+def test_an_output_that_cannot_be_written_gets_one_message(redirection, cause):
+    line = f"'{sys.executable}' -m otjax show ilokano {redirection}"
+    done = subprocess.run(line, shell=True, capture_output=True, encoding="utf-8")
+    assert done.returncode == 1 and cause in done.stderr and done.stderr.count("\n") == 1
+
+
+def test_a_truncated_cache_entry_is_replaced(tmp_path):
+    def predict():
+        words = [
+            sys.executable,
+            *["-m", "otjax", "predict", "pater2008", "--model", "maxent", "--values", "1"],
+        ]
+        cache = os.environ | {"JAX_COMPILATION_CACHE_DIR": str(tmp_path)}
+        return subprocess.run(words, env=cache, capture_output=True, check=True)
+
+    printed = predict().stdout
+    assert (entries := list(tmp_path.glob("*-cache")))
+    for entry in entries:
+        entry.write_bytes(entry.read_bytes()[:50])
+    again = predict()
+    assert (again.stdout, again.stderr) == (printed, b"")
+    assert all(entry.stat().st_size > 50 for entry in entries)
+
+
+def test_a_wildcard_is_not_expanded_into_file_names_on_windows(tmp_path):
+    (tmp_path / "Max.txt").touch()
+    # Typer looks at the system's name only once it reads the arguments.
+    code = (
+        "import os, sys, typer.core, otjax.cli; "
+        "typer.core.os = type('os', (), {**vars(os), 'name': 'nt'}); otjax.cli.main()"
+    )
+    words = [sys.executable, "-c", code, "analyze", "ilokano", "--without", "Max*"]
+    done = subprocess.run(words, cwd=tmp_path, capture_output=True, encoding="utf-8", check=True)
+    assert "without Max-" in done.stdout

@@ -33,7 +33,7 @@ def four_rules(ilokano):
         (learners.perceptron, [2, -3, -1, 1, 0]),
     ],
 )
-def test_one_update_worked_on_paper(rule, expected):
+def test_one_update_against_its_definition(rule, expected):
     np.testing.assert_allclose(
         rule(jnp.array([2.0, -3, -1, 1, 0]), jnp.array([100.0, 101, 99, 90, 200])),
         expected,
@@ -49,7 +49,15 @@ def test_stages_are_equal():
     assert steps == [2, 2, 0.5, 0.5, 0.25, 0.25]
 
 
-def test_ilokano_comes_out_as_in_the_paper(four_rules, ilokano):
+def test_the_paper_s_single_ilokano_runs_are_typical_of_ours(four_rules, ilokano):
+    """Magri and Storme's P([pa.lak]) lies in the middle 90% of the runs, but for its rounding."""
+    form = ilokano.tableaux.form_overts.index("pa.lak")
+    for rule, published in zip(RULES, [1, 1, 0.7558, 0.9128], strict=True):
+        low, high = np.percentile(four_rules[rule].predictions[:, form], [5, 95]).round(4)
+        assert low <= published <= high
+
+
+def test_mean_ilokano_probabilities_agree_with_an_independent_simulation(four_rules, ilokano):
     form = ilokano.tableaux.form_overts.index("pa.lak")
     means = [four_rules[rule].predictions[:, form].mean() for rule in RULES]
     np.testing.assert_allclose(means, [1, 1, 0.751, 0.9], atol=0.01)

@@ -2,6 +2,8 @@
 
 import csv
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 import pytest
 
@@ -102,14 +104,40 @@ def test_paka_and_finnish_equal_the_public_files(shared):
     )
 
 
-def test_errors_on_language_1_are_those_of_the_published_learners(metrical):
-    """The ranges are those of single runs of the Suite; the mean may lie up to 1 outside them.
+class IndependentBatch(otjax.BatchSPO):
+    """Every clamp has samples of its own, as in Jarosz's program."""
 
-    Sampling noise adds to the error, and clamps that share their coins have less of it.
+    def step(self, state, corpus, key, clock):
+        count = corpus.n_constraints
+
+        def likelihood(clamp):
+            own = otjax.likelihood.clamped(state, corpus, jax.random.fold_in(key, clamp))
+            return own[:, clamp // count, clamp % count]
+
+        matches = 50 * jax.lax.map(likelihood, jnp.arange(count**2)).T.reshape(-1, count, count)
+        joint = (matches + 1e-4) * state.pairwise
+        posterior = joint / (joint + joint.swapaxes(1, 2) + jnp.eye(count))
+        return otjax.SPO(jnp.tensordot(corpus.weights, posterior, 1)), {}
+
+
+def test_sampling_noise_explains_our_lower_error_on_language_1(metrical):
+    """The Suite's summed error is 6 to 8.5 after 10 batch iterations, and ours is lower.
+
+    If that is because clamps that share their coins are less noisy, then independent clamps must
+    fall in its range, and so must shared ones with fewer samples. More samples must leave it.
     """
-    data = metrical.select(1)
-    assert 5 < otjax.learn(data, "spo-batch", steps=10)["spo-batch"].error.mean() < 9.5
-    assert 5 < otjax.learn(data, "spo-online", steps=100)["spo-online"].error.mean() < 8.5
+
+    def error(learner, **options):
+        return otjax.learn(metrical.select(1), learner, runs=20, steps=10, **options).runs().error
+
+    assert 6 <= error(IndependentBatch()).mean() <= 8.5
+    assert 6 <= error("spo-batch", samples=10).mean() <= 8.5
+    assert error("spo-batch", samples=400).mean() < 6
+
+
+def test_online_error_on_language_1_is_in_the_suite_s_range(metrical):
+    runs = otjax.learn(metrical.select(1), "spo-online", steps=100).runs()
+    assert 6 <= runs.error.mean() <= 7.5
 
 
 def test_the_joint_learner_escapes_where_the_batch_learner_stalls(metrical):

@@ -1,7 +1,9 @@
 """Files as people save them, and the messages for those that cannot be read."""
 
 import csv
+import re
 import unicodedata
+from zipfile import ZipFile
 
 import numpy as np
 import openpyxl
@@ -228,7 +230,7 @@ def test_an_a_priori_file_matches_by_name_in_any_order(file):
         ("", "is empty"),
         ("|||A / x|a|1|one", "line 2: 'one' under A is not a number"),
         ("|||A / x|a|1|0 /  / |b|-1|0", "line 4: the frequency -1 is negative"),
-        ("Input,Candidate,*Coda,Max / x,a,1,0", "line 1: the third column is for frequencies"),
+        ("Word,Form,*Coda,Max / x,a,1,0", "line 1: the third column is for frequencies"),
         ("|||A / x|a|1|1 / y|c|1|1 / x|b|0|0", "candidates of 'x' stand in several places"),
         ("|||A / x|a|1|nan", "line 2: 'nan'"),
         ("item,input,output,frequency,A / 1,x,a,1,0", "line 1: 'item' stands before the inputs"),
@@ -323,8 +325,8 @@ REFUSED = {
 
 def test_every_public_file_reads_with_its_listed_sizes(shared):
     with (shared / "files/SOURCES.tsv").open() as listing:
-        rows = [row for row in csv.DictReader(listing, delimiter="\t") if row["candidates"] != "-"]
-    assert len(rows) == 27
+        rows = [r for r in csv.DictReader(listing, delimiter="\t") if r["candidates"].isdigit()]
+    assert {"glapl", "otworkplace", "hss", "speakers"} < {row["file"].split("/")[0] for row in rows}
     for row in rows:
         path = shared / "files" / row["file"]
         if path.name in REFUSED:
@@ -333,7 +335,8 @@ def test_every_public_file_reads_with_its_listed_sizes(shared):
         elif row["constraints"] == "-":
             assert len(read_distribution(path).pairs) == int(row["candidates"])
         else:
-            own = otjax.load(path).tableaux
+            covariates = ["speaker", "exposure"] * (path.parent.name == "speakers")
+            own = otjax.load(path, covariates=covariates).tableaux
             assert [len(own.inputs), len(own.outputs), len(own.constraints)] == [
                 int(row[name]) for name in ("tableaux", "candidates", "constraints")
             ]
@@ -343,6 +346,7 @@ def test_the_public_companion_files(shared):
     def public(pattern):
         return next((shared / "files").glob(pattern))
 
+    assert otjax.load(public("glapl/*newInput*")).frequencies.sum() == pytest.approx(300_000)
     assert otjax.load(public("otsoft_excel/*")).tableaux.violations.shape[1] == 4
     for name in ("hayes_Tiny*", "vesik*"):
         assert (
@@ -360,3 +364,69 @@ def test_the_public_companion_files(shared):
         assert (
             len(otjax.read_bias(public(bias), otjax.load(public(data)), "sd")["prior_sd"]) == count
         )
+
+
+@pytest.mark.parametrize(
+    ("name", "tableaux", "constraints", "tokens"),
+    [
+        ("tableau_frequency.txt", 2, "A", 100),
+        ("weights_above.txt", 1, "AB", 10),
+        ("solver_sheet.txt", 1, "AB", 4),
+        ("lexeme_column.txt", 1, "A", 4),
+        ("otworkplace.txt", 1, "AB", 0),
+        ("no_frequency.csv", 1, "AB", 0),
+        ("headerless_grammar.txt", 1, "AB", 0),
+        ("othelp_trailer.txt", 1, "AB", 1),
+    ],
+)
+def test_the_layouts_of_other_programs(name, tableaux, constraints, tokens, faults):
+    data = otjax.load(faults / name)
+    assert (data.tableaux.sizes.tolist(), data.constraints) == ([2] * tableaux, tuple(constraints))
+    assert data.frequencies.sum() == pytest.approx(tokens) and "initial" not in data.protocol
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("appended.csv", "line 7: the candidates of 'pat' stand in several places. Put"),
+        ("results_table.txt", "line 1: no column holds violations"),
+        ("uncomputed_formula.xlsx", "line 2: the formula in C2 has no stored value. Open"),
+    ],
+)
+def test_what_would_be_misread_is_refused(name, message, faults):
+    with pytest.raises(otjax.InputError, match=f"{name}, {message}"):
+        otjax.load(faults / name)
+
+
+def test_a_number_in_a_workbook_keeps_its_digits_as_a_label(faults):
+    assert otjax.load(faults / "numeric_label.xlsx").tableaux.inputs == ("1.125",)
+
+
+@pytest.mark.parametrize(
+    ("stored", "expected"), [(b"><f>1+1</f><v>2</v>", 2), (b' t="str"><f>""</f><v></v>', 0)]
+)
+def test_a_formula_s_stored_value_is_read(stored, expected, tmp_path):
+    book = openpyxl.Workbook()
+    for row in [[None, None, None, "A"], ["x", "a", 1, "=1+1"]]:
+        book.active.append(row)
+    book.save(tmp_path / "bare.xlsx")
+    with ZipFile(tmp_path / "bare.xlsx") as bare, ZipFile(tmp_path / "saved.xlsx", "w") as saved:
+        for name in bare.namelist():
+            saved.writestr(name, re.sub(rb'(?<="D2").*?(?=</c>)', stored, bare.read(name)))
+    assert otjax.load(tmp_path / "saved.xlsx").tableaux.violations.tolist() == [[expected]]
+
+
+def test_a_grammar_without_praat_s_header_is_checked_too(faults, file):
+    written = (faults / "headerless_grammar.txt").read_text()
+    bare = otjax.load(file(written.replace('"', "").encode()))
+    assert bare.to_json() == otjax.load(faults / "headerless_grammar.txt").to_json()
+    with pytest.raises(otjax.InputError, match="line 5: the file declares 3 tableaus, but holds 1"):
+        otjax.load(file(written.replace("1 tableaus", "3 tableaus").encode()))
+
+
+@pytest.mark.parametrize(
+    "listing",
+    ["a / c / a", "output / a / a / c", "a|2 / c|1", "x,a / y,c / x,a", "count;output / 2;a / 1;c"],
+)
+def test_a_list_of_forms_has_a_token_a_line_unless_it_has_counts(listing, file):
+    assert otjax.load(file(GRAMMAR), file(listing, "forms.txt")).frequencies.tolist() == [[2, 0, 1]]

@@ -1,5 +1,6 @@
 """Tableaux, figures and reports, in which users' labels must stay text."""
 
+import itertools
 import os
 import subprocess
 from xml.etree import ElementTree
@@ -7,6 +8,8 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from bs4 import BeautifulSoup
+from hypothesis import given
+from oracles import optimal, systems
 from rich.cells import cell_len
 
 import otjax
@@ -44,12 +47,12 @@ def learned(hostile):
 
 def test_a_tableau_as_linguists_draw_it(file):
     data = otjax.load(file("|||Max|*Coda|Dep / /pat/|pa|0|1 / |pã.tʰə|1|0|0|1 / |pat|0|0|2"))
-    assert repr(otjax.draw(data, "Max >> *Coda, Dep")).splitlines() == [
-        "/pat/    ║ Max │ *Coda ┊ Dep ║ freq.",
+    assert repr(otjax.draw(data, "Max >> *Coda >> Dep")).splitlines() == [
+        "/pat/    ║ Max │ *Coda │ Dep ║ freq.",
         "─────────╫─────┼───────┼─────╫───────",
-        "  pa     ║ *!  │░░░░░░░┊░░░░░║",
-        "☞ pã.tʰə ║     │       ┊  *  ║   1",
-        "  pat    ║     │  *!*  ┊     ║",
+        "  pa     ║ *!  │░░░░░░░│░░░░░║",
+        "☞ pã.tʰə ║     │       │░░*░░║   1",
+        "  pat    ║     │  *!*  │░░░░░║",
     ]
     weighted = repr(otjax.draw(data, otjax.MaxEnt([np.log(2), 50, 0]))).splitlines()
     assert "☞" in weighted[4] and "0.667" in weighted[4] and "-0.69" in weighted[3]
@@ -73,6 +76,7 @@ def test_combining_marks_align():
 def test_the_latex_compiles(hostile, tmp_path):
     drawings = [
         otjax.draw(hostile, HOSTILE),
+        otjax.draw(hostile, [HOSTILE]),
         otjax.draw(hostile, otjax.MaxEnt(np.arange(6))),
         otjax.draw(otjax.load("finnish"), most_inputs=2),
     ]
@@ -145,3 +149,67 @@ def test_a_report_loads_whole_in_a_browser(kind, heading, learned, hostile, tmp_
         and not soup(href=True)
         and soup("table", "tableau")
     )
+
+
+def test_a_dashed_line_means_either_order(faults):
+    drawn = repr(otjax.draw(otjax.load(faults / "dashed.csv"), "A, B >> C")).splitlines()
+    assert drawn[2:] == ["(☞) a ║ ** ┊   │   ║   1", "(☞) b ║    ┊ * │   ║"]
+
+
+@given(systems())
+def test_marks_equal_brute_force_over_the_orders_of_the_strata(data):
+    own, columns = data.tableaux, list(range(len(data.constraints)))
+    strata = [stratum for stratum in (columns[:2], columns[2:4], columns[4:]) if stratum]
+    orders = [sum(each, ()) for each in itertools.product(*map(itertools.permutations, strata))]
+    drawing = otjax.draw(data, [[data.constraints[k] for k in stratum] for stratum in strata])
+    for input, tableau in enumerate(drawing.parts):
+        for candidate, row in zip(own.candidates(input), tableau.rows, strict=True):
+            fatal = {
+                next(
+                    (k for n, k in enumerate(o, 1) if candidate not in optimal(own, input, o[:n])),
+                    None,
+                )
+                for o in orders
+            }
+            assert row.hand == ("☞" if fatal == {None} else "(☞)" * (None in fatal))
+            for k, cell in enumerate(row.cells):
+                assert "!" not in cell or (k in fatal if "(!)" in cell else fatal == {k})
+            assert any("!" in cell for cell in row.cells) == (None not in fatal)
+
+
+def sections(page):
+    soup = BeautifulSoup(page.read_text("utf-8"), "html.parser")
+    return {heading.text: heading.parent for heading in soup("h2")}
+
+
+def test_a_correct_grammar_is_drawn_as_correct_for_each_language(cli, tmp_path):
+    line = "learn metrical:1,52 --learner spo-joint --runs 1 --stop-when-learned --report r.html"
+    assert "Language 52" in cli(line)
+    for name in ("1", "52"):
+        section = sections(tmp_path / "r.html")[f"Language {name}"]
+        tableaux = section("table", "tableau")
+        winners = [row("td") for own in tableaux for row in own("tr") if "☞" in row.text]
+        assert len(tableaux) == 62 and {cells[-2].text for cells in winners} == {"1"}
+        assert "P(parse | observed form)" in section.text and "Final values" in section.text
+
+
+def test_each_language_has_its_own_lexicon(cli, tmp_path):
+    line = "learn paka:6,7 --learner spo-joint --runs 1 --stop-when-learned --report r.html"
+    assert cli(line).count("Lexicon of") == 2
+    found = sections(tmp_path / "r.html")
+    assert all("Lexicon of" in found[f"Language {name}"].text for name in "67")
+    assert "By language" in found["Outcome"].text
+
+
+def test_a_report_says_what_it_covers(cli, tmp_path):
+    cli("analyze metrical:52 --without WFL --without", "L L", "--report", "r.html")
+    soup = BeautifulSoup((tmp_path / "r.html").read_text("utf-8"), "html.parser")
+    assert soup.h1.text == "Analysis of metrical (language 52; without L L; without WFL)"
+    cli("analyze metrical:52 --report whole.html")
+    ercs = sections(tmp_path / "whole.html")["ERCs"].text
+    assert "`otjax ercs --table` has them all" in ercs and "--json" not in ercs
+
+
+def test_no_two_languages_of_a_typology_print_alike(metrical):
+    rows = otjax.typology(metrical).page().parts[2].rows
+    assert len({tuple(row[1:-2]) for row in rows}) == len(rows) == 50

@@ -179,3 +179,20 @@ def test_the_command_plots_reports_and_feeds_predict(cli, tmp_path):
     ]:
         (tmp_path / "bad.toml").write_text(text)
         assert message in cli("sweep bad.toml", fails=True)
+
+
+@pytest.mark.filterwarnings("ignore:.*is damaged, so its runs are made again")
+def test_resuming_mends_what_a_full_disk_left_empty(reference, tmp_path):
+    otjax.sweep(**arguments(), out=tmp_path)
+    for damaged in (tmp_path / "parts/data-0.npz", min(parts(tmp_path))):
+        damaged.write_bytes(b"")
+    otjax.sweep(**arguments(), out=tmp_path)
+    assert_same(otjax.load_study(tmp_path), reference)
+
+
+def test_a_cluster_without_workers_is_pointed_out():
+    from distributed import Client, LocalCluster
+
+    cluster = LocalCluster(n_workers=0, processes=False, dashboard_address=None)
+    with cluster, Client(cluster) as client, pytest.raises(otjax.DataWarning, match="no workers"):
+        otjax.sweep("pater2008", runs=1, steps=1, client=client)

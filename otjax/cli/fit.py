@@ -28,7 +28,8 @@ Spread = Annotated[
 ]
 Negative = Annotated[bool, Option("--allow-negative", help="Let weights go below 0.")]
 Restarts = Annotated[
-    int | None, Option(help="Starts to try. Default: 8 with hidden structure, 4 for OT, else 1.")
+    int | None,
+    Option(help="Starts to try. Default: 8 or 32 with hidden structure, 4 for OT, else 1."),
 ]
 Steps = Annotated[int, Option(help="The most evaluations for one fit.")]
 Folds = Annotated[int | None, Option(help="Cross-validate with this many folds.")]

@@ -37,7 +37,8 @@ def fit(
     `prior_sd` and `prior_mean` set a Gaussian prior, and `initial` the first start; each is a
     number, a list or a dict by constraint. `l1` times the sum of the weights' sizes is a further
     penalty. Weights stay at or above 0 unless `nonnegative` is False. The best of `restarts` starts
-    is kept: by default 8 with hidden structure, else 4 for ranking values and 1 for weights.
+    is kept: by default 4 for ranking values and 1 for weights, or with hidden structure 8, and 32
+    for MaxEnt.
     `optimiser` is any optax optimiser in place of L-BFGS, and `steps` bounds its evaluations.
     """
     require_tokens(data)
@@ -72,7 +73,7 @@ def fit(
     centre = centre_of(grammar)
     prior = checked_prior(data, prior_mean, prior_sd, l1, centre)
     if restarts is None:
-        restarts = 8 if data.tableaux.hidden else 4 if grammar.ranked else 1
+        restarts = _usual_restarts(grammar, data.tableaux.hidden)
     counts = [
         whole_number("restarts", restarts, 1, 10_000),
         whole_number("steps", steps, 1, 10**8),
@@ -91,6 +92,13 @@ def fit(
         )
     found = problem.best(problem.pool.frequencies, jax.tree.map(lambda own: own[None], prior))
     return Fit(problem, found.rows(0))
+
+
+def _usual_restarts(grammar: ValuedGrammar, hidden: bool) -> int:
+    """With hidden structure, only one start in ten may find the best fit. MaxEnt's are cheap."""
+    if hidden:
+        return 32 if type(grammar) is MaxEnt else 8
+    return 4 if grammar.ranked else 1
 
 
 def centre_of(grammar: ValuedGrammar) -> float:
