@@ -9,7 +9,7 @@ from jax.typing import ArrayLike
 
 
 class Compensated(NamedTuple):
-    """`high` is the nearest float32, and `low` what that leaves out: 14 digits between them."""
+    """Changes gather in `low`, which must be `carried` into `high` before it grows large."""
 
     high: Any
     low: Any
@@ -19,19 +19,24 @@ class Compensated(NamedTuple):
         high = np.asarray(values, np.float32)
         return cls(high, np.asarray(values - high.astype(float), np.float32))
 
+    @property
+    def total(self) -> Array:
+        return self.high + self.low
+
     def plus(self, change: ArrayLike) -> "Compensated":
-        """Knuth's sum without rounding, of `high` and all the rest."""
-        rest = self.low + change
-        high = self.high + rest
-        taken = high - self.high
-        return Compensated(high, (self.high - (high - taken)) + (rest - taken))
+        return Compensated(self.high, self.low + change)
+
+    def carried(self) -> "Compensated":
+        """The same numbers, by Knuth's exact sum: `low` keeps only what `high` cannot hold."""
+        taken = self.total - self.high
+        return Compensated(self.total, (self.high - (self.total - taken)) + (self.low - taken))
 
     def shifted(self, other: "Compensated") -> "Compensated":
         """The sum with a number that may be far larger."""
-        return Compensated(self.high, 0.0).plus(other.high).plus(self.low + other.low)
+        return Compensated(self.high, other.high).carried().plus(self.low + other.low).carried()
 
     def at_least(self, floor: ArrayLike) -> "Compensated":
-        return Compensated(jnp.maximum(self.high, floor), jnp.where(self.high < floor, 0, self.low))
+        return Compensated(self.high, jnp.maximum(self.low, floor - self.high))
 
     def minus(self, other: "Compensated") -> Array:
         return (self.high - other.high) + (self.low - other.low)

@@ -19,18 +19,21 @@ def shortest(rows: np.ndarray, least: np.ndarray) -> np.ndarray | None:
     return -size * residual[:-1] / residual[-1] if residual[-1] < -1e-13 else None
 
 
-def can_be_positive(rows: Any, normals: np.ndarray) -> np.ndarray:
-    """Marks the rows that some x makes positive, while none is negative and normals @ x is 0."""
+def can_be_positive(rows: Any, normals: np.ndarray, tolerance: float) -> np.ndarray:
+    """Marks the rows that some x makes positive, while none is negative and normals @ x is 0.
+
+    A row that stays below `tolerance` times the size of x counts as 0.
+    """
     from scipy import sparse
     from scipy.optimize import linprog
 
-    count, size = rows.shape
+    (count, size), reach = rows.shape, min(1 / tolerance, 1e5)
     found = linprog(
         np.repeat([0, -1], [size, count]),
         sparse.hstack([-sparse.csr_array(rows), sparse.eye_array(count)]),
         np.zeros(count),
         sparse.hstack([sparse.csr_array(normals), sparse.csr_array((len(normals), count))]),
         np.zeros(len(normals)),
-        np.repeat([[-1e7, 1e7], [0, 1]], [size, count], axis=0),
+        np.repeat([[-reach, reach], [0, 1]], [size, count], axis=0),
     )
     return found.x[size:] > 0.5

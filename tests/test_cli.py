@@ -206,8 +206,9 @@ def test_a_wildcard_is_not_expanded_into_file_names_on_windows(tmp_path):
     (tmp_path / "Max.txt").touch()
     # Typer looks at the system's name only once it reads the arguments.
     code = (
-        "import os, sys, typer.core, otjax.cli; "
-        "typer.core.os = type('os', (), {**vars(os), 'name': 'nt'}); otjax.cli.main()"
+        "import os, typer.core, otjax.cli\n"
+        "typer.core.os = type('os', (), {**vars(os), 'name': 'nt'})\n"
+        "otjax.cli.main()"
     )
     words = [sys.executable, "-c", code, "analyze", "ilokano", "--without", "Max*"]
     done = subprocess.run(words, cwd=tmp_path, capture_output=True, encoding="utf-8", check=True)

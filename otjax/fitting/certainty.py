@@ -48,8 +48,9 @@ def certainty(problem: Problem, fitted: Solutions) -> Certainty:
     if problem.grammar.ranked:
         reference = by_data.flat.largest_rigid_set(problem.pool.tableaux.by_name)
     open_, loose = by_data.flat.moves(reference), with_prior.flat.moves(reference)
-    infinite = _pushed(problem, with_prior, reference)
-    limited = (_pushed(problem, by_data, reference) != 0) & (infinite == 0)
+    raised = (fitted.values != 0) | problem.grammar.ranked
+    infinite = _pushed(problem, with_prior, reference) * raised
+    limited = (_pushed(problem, by_data, reference) != 0) & raised & (infinite == 0)
 
     slope = np.abs(fitted.gradient) * problem.unit / problem.least
     at_zero = (fitted.values == 0) & (problem.nonnegative or bool(prior.l1))

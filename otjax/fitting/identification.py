@@ -112,7 +112,9 @@ def _within_bounds(problem: Problem, values: np.ndarray, flat: Flat) -> Flat:
     tight = order.rows @ (values * problem.sizes) - order.gap < 1e-5 * problem.scale
     if not flat.free.any() or not (floors.any() or tight.any()):
         return flat
-    blocked = ~can_be_positive(_bounds(problem, floors, tight)[:, flat.free], flat.normals)
+    blocked = ~can_be_positive(
+        _bounds(problem, floors, tight)[:, flat.free], flat.normals, flat.tolerance
+    )
     of_floors, of_pairs = np.split(blocked, [floors.sum()])
     floors[floors] = of_floors
     return flat.fixing(floors).across(order.rows[tight][of_pairs])
@@ -144,7 +146,7 @@ def _from_violations(problem: Problem, flat: Flat, finite: bool) -> Freedom:
     for stride in sorted({1 + len(losers) // (1000 + 10 * len(flat.free)), 1}, reverse=True):
         if len(rows := still_open(losers[::stride])):
             system = sparse.vstack([sparse.csr_array(rows), bounds], format="csr")[:, flat.free]
-            behind = can_be_positive(system, flat.normals)[: len(rows)]
+            behind = can_be_positive(system, flat.normals, flat.tolerance)[: len(rows)]
             flat = flat.across(rows[~behind])
     push = np.zeros(len(flat.free))
     if len(vanishing := still_open(losers)):

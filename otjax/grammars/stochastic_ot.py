@@ -14,14 +14,14 @@ from otjax.lanes import leading, once
 from otjax.streams import Key, stream
 
 # Beside values this many times the noise, rounding would leave ties to the order of the columns.
-_DWARFED = 2.0**13
+_DWARFED = 2.0**15
 
 
 class StochasticOT(ValuedGrammar):
     """Constraints are ranked by their ranking values plus Gaussian noise (Boersma 1997).
 
     Without noise, constraints with equal values are ranked at random. During learning, `remainder`
-    is the part of each value that float32 cannot hold.
+    is a further part of each value, kept apart so that it is not rounded away.
     """
 
     model = "stochastic-ot"
@@ -44,14 +44,19 @@ class StochasticOT(ValuedGrammar):
             return rest + jnp.asarray(self.noise, jnp.float32) * self.unit_noise(random)
 
         def untied(noisy: Array) -> Array:
-            z, small = self.unit_noise(random), small_part()
-            gaps = (values[:, None] - values) + (small[:, None] - small)
-            below = jnp.where(gaps == 0, z[:, None] > z, gaps > 0).sum(axis=1)
-            spacing = jnp.maximum(jnp.abs(noisy).max(axis=0), 1) * 2.0**-22
-            return jnp.where(faint, noisy + below * spacing, noisy)
+            z, small = once((self.unit_noise(random), small_part()))
 
-        faint = jnp.abs(values).max(axis=0) >= self.noise * _DWARFED
-        return lax.cond(faint.any(), untied, lambda noisy: noisy, once(values + small_part()))
+            def count(other: Array, below: Array) -> Array:
+                gaps = (values - values[other]) + (small - small[other])
+                return below + ((gaps > 0) | (gaps == 0) & (z > z[other]))
+
+            below = lax.fori_loop(0, len(values), count, jnp.zeros_like(noisy))
+            spacing = jnp.maximum(once(jnp.abs(noisy).max(axis=0)), 1) * 2.0**-22
+            return jnp.where(large > 0, noisy + below * spacing, noisy)
+
+        # XLA vectorises this sum better than a maximum.
+        large = once((jnp.abs(values) >= self.noise * _DWARFED).astype(jnp.int32).sum(axis=0))
+        return lax.cond(large.sum() > 0, untied, lambda noisy: noisy, once(values + small_part()))
 
     def condensed(self) -> Self:
         """The same probabilities from values near 0, which float32 holds well. Runs may stack."""

@@ -9,7 +9,7 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
 
 from otjax.compensated import Compensated
 from otjax.errors import InputError, unknown
@@ -29,6 +29,8 @@ _INITIAL = {"stochastic-ot": 100.0, "noisy-hg": 10.0, "maxent": 0.0}
 _GAP = {"stochastic-ot": 20.0, "noisy-hg": 0.0, "maxent": 0.0}
 # The default plasticities suit differences of up to this many violations.
 _USUAL_DIFFERENCE = 3
+# So few whole steps of so few bits add up exactly, and values that should be equal stay equal.
+_CARRY_EVERY, _STEP_BITS = 64, 17
 
 
 class Trial(NamedTuple):
@@ -154,10 +156,10 @@ class ErrorDriven(Learner):
 
     def _grammar(self, values: Compensated, clock: Clock) -> ValuedGrammar:
         if self.model == "maxent":
-            return MaxEnt(values.high)
+            return MaxEnt(values.total)
         noise = current(self.noise, clock)
         if self.model == "noisy-hg":
-            return NoisyHG(values.high, noise, bool(self.clipped))
+            return NoisyHG(values.total, noise, bool(self.clipped))
         return StochasticOT(values.high, noise, remainder=values.low)
 
     def step(
@@ -187,8 +189,11 @@ class ErrorDriven(Learner):
         change = (rule if axes == 1 else jax.vmap(rule, -1, -1))(difference, attempt.draw)
         if self.relative_plasticity is not None:
             change *= leading(self.relative_plasticity, axes - self.relative_plasticity.ndim)
-        change = once(jnp.where(parse.update, current(self.plasticity, clock) * change, 0))
-        return self._within_bounds(values.plus(change), corpus)
+        plasticity = lax.reduce_precision(current(self.plasticity, clock), 8, _STEP_BITS)
+        change = jnp.where(parse.update, plasticity * change, 0)
+        values = self._within_bounds(values.plus(change), corpus)
+        due = clock.step % _CARRY_EVERY == 0
+        return lax.cond(due, Compensated.carried, lambda values: values, values)
 
     def _within_bounds(self, values: Compensated, corpus: Corpus) -> Compensated:
         floored = self.nonnegative and not self.ranked
