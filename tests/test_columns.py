@@ -124,7 +124,9 @@ def test_a_tableau_s_frequency_and_its_marks(faults, file):
 def test_covariates_make_tableaux_differ_and_stay_with_the_data(file, cli, tmp_path):
     with pytest.raises(otjax.InputError, match="'s1' under speaker .*--covariates"):
         otjax.load(path := file(SPEAKERS))
-    data = otjax.load(path, covariates="speaker,rate")
+    with pytest.raises(otjax.InputError, match="line 2: this candidate of 'x' differs in a cov"):
+        otjax.load(path, covariates="speaker,rate,A")
+    data = otjax.load(path, covariates="Speaker,rate")
     expected = {"speaker": ["s1", "s2"], "rate": [1.5, 2]}
     assert (data.constraints, data.tableaux.sizes.tolist()) == (("A", "B"), [2, 2])
     cli("learn data.txt --covariates speaker,rate --runs 1 --steps 1 --out saved")

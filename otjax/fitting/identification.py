@@ -16,6 +16,8 @@ from otjax.fitting.problem import Prior, Problem, Solutions
 _INVOLVED, _MEASURABLY_INVOLVED = 1e-6, 0.02
 # Among up to this many values that are pushed, each is tried for whether it has to be.
 _TRIED = 60
+# With more, a fit without the prior is the quicker way to most of what a linear program finds.
+_MANY_CANDIDATES = 500
 
 
 class Flat(NamedTuple):
@@ -85,17 +87,31 @@ def freedom(problem: Problem, fitted: Solutions, prior: Prior, root: np.ndarray)
     plain = not (problem.grammar.ranked or getattr(problem.grammar, "clipped", False))
     if not free.any():
         return Freedom(Flat.among(free, _INVOLVED), np.zeros(len(free)))
-    if plain and not problem.pool.tableaux.hidden:
-        flat, push = _from_violations(problem, Flat.among(free, _INVOLVED), bool(prior.l1))
+    derived = plain and not problem.pool.tableaux.hidden
+    large = len(problem.standard.tableaux.outputs) > _MANY_CANDIDATES
+    best = fitted if prior.penalty(fitted.values) == problem.prior.penalty(fitted.values) else None
+    if best is None and (large or not derived):
+        best = problem.solve(fitted.values[None], problem.pool.frequencies[0], prior).rows(0)
+    if derived:
+        likely = _likely(problem, best) if best and best.converged and large else False
+        flat, push = _from_violations(problem, Flat.among(free, _INVOLVED), likely | bool(prior.l1))
     else:
-        if prior.penalty(fitted.values) < problem.prior.penalty(fitted.values):
-            fitted = problem.solve(fitted.values[None], problem.pool.frequencies[0], prior).rows(0)
-            root = information_root(problem, fitted)
+        if best and best is not fitted:
+            fitted, root = best, information_root(problem, best)
         flat = Flat.among(free, _MEASURABLY_INVOLVED).across(np.linalg.qr(root.T)[0].T)
         shifts = problem.grammar.ranked and free.all()
         open_ = flat.free.sum() - len(flat.normals) > shifts and not prior.l1
         push = _growth(problem, fitted.values, prior) if open_ else np.zeros(len(free))
     return Freedom(_within_bounds(problem, fitted.values, flat), push)
+
+
+def _likely(problem: Problem, best: Solutions) -> np.ndarray:
+    """Marks the candidates that the best fit expects too often for them to be vanishing."""
+    own, counts = problem.standard.tableaux, problem.standard.frequencies[0]
+    expected = np.bincount(own.form_input, counts)[own.form_input] * np.exp(
+        best.logs[problem.possible]
+    )
+    return expected > 0.05 * problem.least
 
 
 def _bounds(problem: Problem, floors: np.ndarray, pairs: np.ndarray) -> Any:
@@ -120,11 +136,12 @@ def _within_bounds(problem: Problem, values: np.ndarray, flat: Flat) -> Flat:
     return flat.fixing(floors).across(order.rows[tight][of_pairs])
 
 
-def _from_violations(problem: Problem, flat: Flat, finite: bool) -> Freedom:
+def _from_violations(problem: Problem, flat: Flat, lasting: np.ndarray | bool) -> Freedom:
     """For weights without hidden structure, all follows from which forms were observed.
 
     The fit improves without end in a direction that treats a tableau's observed forms alike, and
-    puts some others ever further behind them, and none ahead.
+    puts some others ever further behind them, and none ahead. The `lasting` candidates are known
+    not to fall behind.
     """
     from scipy import sparse
 
@@ -135,19 +152,18 @@ def _from_violations(problem: Problem, flat: Flat, finite: bool) -> Freedom:
     lengths = np.linalg.norm(margins, axis=1)
     bearing = (anchor[own.candidate_input] >= 0) & (lengths > 0)
     margins /= np.where(bearing, lengths, 1)[:, None]
-    flat = flat.across(margins[bearing & (seen | finite)])
+    flat = flat.across(margins[bearing & (seen | lasting)])
     losers = np.unique(margins[bearing & ~seen].round(12), axis=0)
     bounds = _bounds(problem, np.ones(len(flat.free), bool), np.ones(len(problem.pairs), bool))
 
     def still_open(rows: np.ndarray) -> np.ndarray:
         return rows[np.linalg.norm(flat.projected(rows), axis=1) > flat.tolerance]
 
-    # A sample of many rows usually pins most values down, and spares the large program.
-    for stride in sorted({1 + len(losers) // (1000 + 10 * len(flat.free)), 1}, reverse=True):
-        if len(rows := still_open(losers[::stride])):
-            system = sparse.vstack([sparse.csr_array(rows), bounds], format="csr")[:, flat.free]
-            behind = can_be_positive(system, flat.normals, flat.tolerance)[: len(rows)]
-            flat = flat.across(rows[~behind])
+    if len(rows := still_open(losers)):
+        system = sparse.vstack([sparse.csr_array(rows), bounds], format="csr")[:, flat.free]
+        flat = flat.across(
+            rows[~can_be_positive(system, flat.normals, flat.tolerance)[: len(rows)]]
+        )
     push = np.zeros(len(flat.free))
     if len(vanishing := still_open(losers)):
         push[flat.free] = _shortest_push(problem, flat, vanishing)

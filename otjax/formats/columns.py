@@ -21,7 +21,7 @@ _HEADER_ROWS = 50
 _POSITIONS = {"input": 0, "candidate": 1, "frequency": 2}
 _WEIGHT_LABELS = {"", "w", "w:", "weight", "weight:", "weights", "weights:"}
 # OT-Help's settings follow this line.
-_END = "[end of tableaux]"
+_END, _TRAILER_ROWS = "[end of tableaux]", 1000
 
 
 @dataclasses.dataclass
@@ -37,7 +37,9 @@ class SheetTable(Table):
 
     def labels(self, column: int) -> list[str]:
         rows = map(self.sheet.rows.__getitem__, self.rows)
-        return [unguarded(row[column].strip()) if column < len(row) else "" for row in rows]
+        cells = [row[column] if column < len(row) else "" for row in rows]
+        labels = {cell: unguarded(cell.strip()) for cell in set(cells)}
+        return list(map(labels.__getitem__, cells))
 
     def numbers(self, columns: Sequence[int], advice: str = "") -> np.ndarray:
         names = [self.headings[at] or "frequency" for at in columns]
@@ -94,7 +96,9 @@ def _table(sheet: Sheet) -> tuple[SheetTable, dict[str, int]]:
             break
         first += 1
     rows = range(first, len(sheet.rows))
-    end = next((row for row in rows if sheet.rows[row][0].strip().lower() == _END), rows.stop)
+    end = next(
+        (row for row in rows[-_TRAILER_ROWS:] if sheet.cells(row)[0].lower() == _END), rows.stop
+    )
     return SheetTable(sheet, header, range(first, end), headings, abbreviations, weights), placed
 
 

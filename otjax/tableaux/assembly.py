@@ -99,12 +99,12 @@ def _counts(table: Table, roles: Roles, candidates: list[str]) -> np.ndarray:
     """Each row's frequency. A hand before a candidate is taken off it, and stands for one token."""
     counts = np.zeros(len(candidates))
     if (at := roles.single.get("frequency")) is not None:
-        marks = [cell.lower() for cell in table.labels(at)]
-        if set(marks) <= _WINS | _LOSES:
-            counts = np.array([mark in _WINS for mark in marks], float)
-        else:
+        cells = table.labels(at)
+        marks = {cell: cell.lower() for cell in set(cells)}
+        if not set(marks.values()) <= _WINS | _LOSES:
             counts = table.numbers([at])[:, 0]
-            counts[[mark in _WINS for mark in marks]] = 1
+        if wins := {cell for cell, mark in marks.items() if mark in _WINS}:
+            counts[[cell in wins for cell in cells]] = 1
     for row in np.flatnonzero(counts < 0)[:1]:
         raise table.error(row, f"the frequency {counts[row]:g} is negative.")
     for row in [row for row, label in enumerate(candidates) if label.startswith(HAND)]:

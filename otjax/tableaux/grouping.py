@@ -1,6 +1,7 @@
 """Which rows make one tableau. No reading may depend on which tableaux stand side by side."""
 
 import itertools
+import operator
 from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
@@ -24,11 +25,8 @@ def tableau_starts(
     """
     identity = list(zip(inputs, *covariates, strict=True))
     starts = [0]
-    for row in range(1, len(inputs)):
-        above, here = identity[row - 1], identity[row]
-        if here == above and (here[0] or not any(here)) or not any(here):
-            continue
-        first = identity[starts[-1]]
+    for row in itertools.compress(itertools.count(1), map(operator.ne, identity, identity[1:])):
+        above, here, first = identity[row - 1], identity[row], identity[starts[-1]]
         differs = any(cell and cell != before for cell, before in zip(here, first, strict=True))
         if differs or here[0] and not above[0]:
             if not here[0]:
@@ -39,6 +37,13 @@ def tableau_starts(
     earlier: dict[Hashable, range] = {}
     for start, stop in itertools.pairwise([*starts, len(inputs)]):
         rows, name = range(start, stop), inputs[start]
+        beside = (identity[row] for row in (start - 1, stop) if 0 <= row < len(inputs))
+        if len(rows) == 1 and any(own[0] == name and own != identity[start] for own in beside):
+            raise blame(
+                start,
+                f"this candidate of '{name}' differs in a covariate from the one beside it. A "
+                "covariate describes a tableau: mend the cell, or name the column in --ignore.",
+            )
         trials: list[int] | None = [0]
         if inputs[stop - 1]:
             trials = _trials(candidates[start:stop], counts[start:stop])
