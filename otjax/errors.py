@@ -1,7 +1,10 @@
 """What otjax raises and warns when the fault lies in the user's data or settings."""
 
 import difflib
+import inspect
+import itertools
 import numbers
+import traceback
 import warnings
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -16,7 +19,11 @@ class DataWarning(UserWarning):
 
 
 def warn(message: str) -> None:
-    warnings.warn(message, DataWarning, stacklevel=3)
+    """Attributed to the nearest line of the user's own code."""
+    frames = traceback.walk_stack(inspect.currentframe())
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in frames)
+    ours = len(list(itertools.takewhile(lambda name: name.startswith("otjax."), modules)))
+    warnings.warn(message, DataWarning, stacklevel=ours + 1)
 
 
 def at_line(source: str, line: int, cause: str) -> InputError:
