@@ -194,3 +194,31 @@ def test_rows_whose_reading_would_depend_on_their_order_are_refused(lists, messa
 def test_a_repeated_label_within_one_list_is_still_a_parse(candidates):
     own = otjax.Data.from_rows(["A"], rows_of(candidates)).tableaux
     assert own.hidden and len(own.inputs) == 1
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("winner,frequency,A / x,a,1,9,1 / x,b,0,9,0", "disagree about the winners"),
+        ("winner,frequency,A / x,a,0,9,1 / ,b,1,,0", "disagree about the winners"),
+        ("probability,frequency,A / x,a,.75,40,1 / ,b,.25,,0", "could both hold"),
+        ("frequency,A,F / x,a,1,0,0 / x,a,9,0,0 / x,b,9,1,0 / x,b,1,1,1", "come twice"),
+        ("frequency,A,B / x,a,1,1,0 / x,b,0,0,1 / x,c,1,0,0 / x,a,0,1,0", "come twice"),
+        ("frequency,A / x,a,1,1 / x,a,1,1 / x,a,1,1 / x,b,1,0", "must be added up"),
+        ("frequency,A / x,a,30,1 / ,b,10,0 / ,Total,40,", "line 4: 'Total' seems no candidate"),
+        ("frequency,A / x,a,30,1 / ,b,10,0 / ,weights,,2.5", "line 4: 'weights' seems no"),
+        ("log_freq,A / x,a,4.1,1 / x,b,4.1,0", "may or may not hold"),
+        ("Faith_x_freq,A / x,a,0,1 / x,b,4.1,0", "may or may not hold"),
+        ("freq1,freq2,A / x,a,3,30,1 / x,b,1,7,0", "'freq2' seems to hold frequencies"),
+        ("proportion,N,A / x,a,.75,40,1 / x,b,.25,40,0", "'N' seems to hold frequencies"),
+        ("frequency,index,A / x,a,3,1,1 / x,b,1,2,0 / y,a,1,3,0 / y,b,0,4,1", "row numbers"),
+    ],
+)
+def test_what_could_be_read_in_two_ways_is_asked_about(file, rows, message):
+    with pytest.raises(otjax.InputError, match=message):
+        otjax.load(file(f"input,output,{rows}", "data.csv"))
+
+
+def test_winners_that_agree_with_the_frequencies_and_words_like_total_are_read(file):
+    rows = "input,output,winner,frequency,A / sum,sʌm,0,5,1 / sum,sum,1,5,0 / x,a,1,2,0 / x,b,0,0,1"
+    assert otjax.load(file(rows, "data.csv")).frequencies.tolist() == [[5, 5, 2, 0]]

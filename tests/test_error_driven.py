@@ -211,3 +211,9 @@ def test_initial_values_plasticities_and_a_priori_rankings_hold():
 def test_meaningless_settings_are_refused(ilokano, options, message):
     with pytest.raises(otjax.InputError, match=message):
         otjax.learn(ilokano, **options)
+
+
+def test_a_loser_with_many_violations_does_not_slow_the_default_steps(file):
+    data = otjax.load(file("|||A|B / x|a|90|1|0 / |b|10|0|1 / |c|0|0|200 / y|a|20|1|0 / |b|80"))
+    predicted = otjax.learn(data, model="maxent", runs=16).runs().predictions.mean(axis=0)
+    np.testing.assert_allclose(predicted, data.observed[0], atol=0.01)

@@ -74,6 +74,8 @@ def bootstrap(fitted: Fit, replicates: int, by: str, seed: int) -> Bootstrap:
     random, inputs = generator(fitted.data, by, seed), fitted.data.tableaux.form_input
     counts, frequencies = problem.pool.frequencies[0], fitted.data.frequencies[0]
     types, origin = _types(problem), fitted.solution.values
+    if by == "type" and len(types) < 2:
+        raise InputError("A bootstrap by type needs at least two inputs with tokens.")
 
     def resampled(size: int) -> np.ndarray:
         if by == "token":

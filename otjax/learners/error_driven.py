@@ -29,6 +29,8 @@ _INITIAL = {"stochastic-ot": 100.0, "noisy-hg": 10.0, "maxent": 0.0}
 _GAP = {"stochastic-ot": 20.0, "noisy-hg": 0.0, "maxent": 0.0}
 # The default plasticities suit differences of up to this many violations.
 _USUAL_DIFFERENCE = 3
+# One error with more than this many would throw a weight too far to come back.
+_OUTLIER = 16
 # So few whole steps of so few bits add up exactly, and values that should be equal stay equal.
 _CARRY_EVERY, _STEP_BITS = 64, 17
 
@@ -116,8 +118,13 @@ class ErrorDriven(Learner):
         relative = own.relative_plasticity
         relative = None if relative is None else data.tableaux.per_constraint(relative, 1)
         chosen = self.plasticity is not None or "plasticity" in {**data.protocol, **options}
-        if rule is perceptron and not chosen and ((steps := _step_sizes(data, model)) != 1).any():
-            relative = steps * (1 if relative is None else relative)
+        if rule is perceptron and not chosen:
+            sizes = _violation_sizes(data)
+            if (sizes != 1).any():
+                steps = sizes ** (-2.0 if model == "maxent" else -1.0)
+                relative = steps * (1 if relative is None else relative)
+            if (data.structure.relative_violations > _OUTLIER * sizes).any():
+                rule = jax.tree_util.Partial(_capped, (_OUTLIER * sizes).astype(np.float32))
         initial = _INITIAL[model] if own.initial is None else own.initial
         initial = data.tableaux.per_constraint(initial, _INITIAL[model])
         # Re-ranking sees only differences, so every start runs as if its highest value were usual.
@@ -207,14 +214,19 @@ class ErrorDriven(Learner):
         return values.at_least(0) if floored else values
 
 
-def _step_sizes(data: Data, model: str) -> np.ndarray:
+def _capped(most: Array, difference: Array, noisy: Array) -> Array:
+    return jnp.clip(difference, -most, most)
+
+
+def _violation_sizes(data: Data) -> np.ndarray:
     """Plasticities under which large or tiny violations are learned as single ones are.
 
     A weight moves with the difference in violations. In MaxEnt, its effect grows with that again.
     """
     trained = np.bincount(data.tableaux.form_input, data.frequencies.sum(axis=0)) > 0
-    sizes = data.structure.column_sizes(trained, _USUAL_DIFFERENCE)
-    return sizes ** (-2.0 if model == "maxent" else -1.0)
+    # A loser with many violations soon stops being produced, so it must not slow the rest.
+    observed = data.frequencies.sum(axis=0)[data.tableaux.candidate_form] > 0
+    return data.structure.column_sizes(trained, _USUAL_DIFFERENCE, observed)
 
 
 def _apply(rule: Rule, difference: Array, noisy: Array) -> Array:

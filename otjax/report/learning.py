@@ -26,8 +26,10 @@ def summary(result: Result) -> Page:
 
 
 def opening(result: Result) -> list[str]:
+    pairs = result.data.a_priori
     return [
         repr(result.data),
+        *[f"A priori: {listed([' ≫ '.join(pair) for pair in pairs])}"] * bool(pairs),
         *(f"{label}: {settings_line(runs)}" for label, runs in result.items()),
     ]
 

@@ -1,20 +1,18 @@
 """From a table of candidates to tableaux and frequencies, for files, frames and arrays alike."""
 
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from otjax.errors import listed, warn
-from otjax.tableaux import roles as names
-from otjax.tableaux.computed import computed_columns
+from otjax.errors import warn
+from otjax.tableaux.doubts import WINS, check_counts, true_constraints
 from otjax.tableaux.grouping import tableau_starts
 from otjax.tableaux.labelled import HAND, MAX_VIOLATIONS, Tableaux, canonical
-from otjax.tableaux.roles import Roles, plain
+from otjax.tableaux.roles import Roles
 from otjax.tableaux.table import Table
 
 _NOT_A_CONSTRAINT = " If the column is no constraint, name it in --covariates or --ignore."
-_WINS = {HAND, "✓", "✔", "→", "x", "y", "yes", "true", "opt", "w", "winner"}
 _LOSES = {"", "n", "no", "false"}
 
 
@@ -57,7 +55,8 @@ def assemble(table: Table, roles: Roles) -> tuple[Tableaux, np.ndarray]:
     # A column of exponentials may be past the limit, which holds only if it stays.
     huge = np.abs(violations).max(axis=0) > MAX_VIOLATIONS
     tableaux = made(roles.constraints, violations.clip(-MAX_VIOLATIONS, MAX_VIOLATIONS))
-    kept = _true_constraints(table, roles, tableaux, counts)
+    kept = true_constraints(table, roles, tableaux, counts)
+    check_counts(table, roles, tableaux, counts)
     columns = [at for at, keep in zip(roles.constraints, kept, strict=True) if keep]
     _check_names(table, columns)
     for k in np.flatnonzero(huge & kept)[:1]:
@@ -101,9 +100,9 @@ def _counts(table: Table, roles: Roles, candidates: list[str]) -> np.ndarray:
     if (at := roles.single.get("frequency")) is not None:
         cells = table.labels(at)
         marks = {cell: cell.lower() for cell in set(cells)}
-        if not set(marks.values()) <= _WINS | _LOSES:
+        if not set(marks.values()) <= WINS | _LOSES:
             counts = table.numbers([at])[:, 0]
-        if wins := {cell for cell, mark in marks.items() if mark in _WINS}:
+        if wins := {cell for cell, mark in marks.items() if mark in WINS}:
             counts[[cell in wins for cell in cells]] = 1
     for row in np.flatnonzero(counts < 0)[:1]:
         raise table.error(row, f"the frequency {counts[row]:g} is negative.")
@@ -142,7 +141,11 @@ def _covariate(table: Table, column: int, starts: list[int]) -> Sequence:
     """A value for each tableau: numbers if all are, and otherwise labels."""
     labels = table.labels(column)
     for start in (start for start in starts if not labels[start]):
-        raise table.error(start, f"this tableau has no value under {table.headings[column]}.")
+        raise table.error(
+            start,
+            f"this tableau has no value under {table.headings[column]}. Give every tableau its "
+            "own, even where it repeats the one above.",
+        )
     values = [labels[start] for start in starts]
     if "NA" not in values and table.is_numeric(column):
         numbers = table.numbers([column])[starts, 0].tolist()
@@ -150,59 +153,6 @@ def _covariate(table: Table, column: int, starts: list[int]) -> Sequence:
         if len(set(numbers)) == len(set(values)):
             return numbers
     return values
-
-
-def _true_constraints(
-    table: Table, roles: Roles, tableaux: Tableaux, counts: np.ndarray
-) -> np.ndarray:
-    """Marks the columns that stay. One goes if its heading and its numbers both say so."""
-    headings = [plain(name) for name in tableaux.constraints]
-    open_ = [k for k, at in enumerate(roles.constraints) if at not in roles.certain]
-    if not open_:
-        return np.ones(len(headings), bool)
-    counted = [k for k in open_ if headings[k] in names.HEADINGS["frequency"]]
-    named = counted + [k for k in open_ if headings[k] in names.PERHAPS_COMPUTED]
-    weights: Mapping[int, float] = {
-        k: table.weights[at] for k, at in enumerate(roles.constraints) if at in table.weights
-    }
-    found = computed_columns(tableaux, counts, weights, named)
-    cells = tableaux.violations
-    if counted and counts.any() and tableaux.sizes.max() > 1 and tableaux.is_constant(counts):
-        raise table.error(
-            None,
-            f"'{tableaux.constraints[counted[0]]}' and the frequency column could both hold the "
-            "candidates' frequencies. Head the tableau's frequency 'tab.prob', or name one of the "
-            "two in --ignore.",
-        )
-    unclear: dict[int, str] = {}
-    for k in open_:
-        column = cells[:, k]
-        if k in found:
-            unclear |= {} if k in named else {k: found[k]}
-        elif k in counted:
-            unclear[k] = "frequencies"
-        elif k in named and _like_harmonies(column, np.delete(cells, [k, *found], axis=1)):
-            unclear[k] = "computed values"
-        elif headings[k] in names.PERHAPS_COVARIATES and tableaux.is_constant(column):
-            unclear[k] = "a covariate"
-    if unclear:
-        kinds = [f"'{tableaux.constraints[k]}' seems to hold {kind}" for k, kind in unclear.items()]
-        option = "--covariates" if "a covariate" in unclear.values() else "--ignore"
-        raise table.error(
-            None,
-            f"{listed(kinds)}, and not violations. Name such columns in {option}, or in "
-            "--as-constraints if they are constraints.",
-        )
-    return np.array([k not in found or k not in named for k in range(len(headings))])
-
-
-def _like_harmonies(column: np.ndarray, others: np.ndarray) -> bool:
-    """Whether a column is other than whole counts, or is at least the sum of several others."""
-    sums = np.abs(others).sum(axis=1)
-    covers = (
-        others.any(axis=0).sum() > 1 and ((column >= sums) & ((column > 0) == (sums > 0))).all()
-    )
-    return bool((column % 1).any() or column.min() < 0 or covers)
 
 
 def _taken_once(table: Table, tableaux: Tableaux, given: np.ndarray) -> np.ndarray:

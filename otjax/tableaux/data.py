@@ -374,14 +374,15 @@ class Data:
     def bounded_winners(self, ranked: bool = True) -> list[str]:
         """Observed forms whose every parse is harmonically bounded.
 
-        For weighted grammars (`ranked=False`), only bounding by a single rival counts.
+        For weighted grammars (`ranked=False`), only bounding by a single rival counts, and only
+        of a form that is observed most of the time.
         """
         structure = self.structure
 
         def possible(parse: int) -> bool:
             return structure.can_win(parse) if ranked else structure.bounder(parse) is None
 
-        forms = np.flatnonzero(self.frequencies.any(axis=0)).tolist()
+        forms = np.flatnonzero((self.observed > (0 if ranked else 0.5)).any(axis=0)).tolist()
         bounded = [form for form in forms if not any(map(possible, self.tableaux.parses(form)))]
         return [self.tableaux.describe_form(form) for form in bounded]
 

@@ -51,7 +51,8 @@ def tableau_starts(
             raise blame(
                 start,
                 f"some candidates of '{name}' come twice, as trials or as parses. Write the input "
-                "on the first row of each tableau only, or name a column of trials (--covariates).",
+                "on the first row of each tableau only, or name a column of trials (--covariates). "
+                "Rows that are single tokens must be added up.",
             )
         found += [start + at for at in trials]
         before = earlier.setdefault(identity[start], rows[: trials[1]] if trials[1:] else rows)
@@ -84,7 +85,8 @@ def _trials(candidates: Sequence[Hashable], counts: np.ndarray) -> list[int] | N
     if (sizes == distinct).all() or same_first and has_tokens.all() and sizes[0] > 1:
         return starts
     adjacent = len(list(itertools.groupby(candidates))) == distinct and sizes.min() == 1
-    return [0] if adjacent or np.sum(has_tokens & (sizes > 1)) < 2 else None
+    counted = list(itertools.compress(candidates, counts))
+    return [0] if len(counted) < 2 or adjacent and len(set(counted)) == len(counted) else None
 
 
 def _belong_together(

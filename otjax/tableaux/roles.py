@@ -24,7 +24,7 @@ HEADINGS = {
         "overt": "overt, overt form, surface",
         "hidden": "hidden, hr, full form",
         "computed": "predicted, pred prob, predicted probability, predicted frequency, expected, "
-        "eharmony, maxent value, log likelihood",
+        "eharmony, maxent value, log likelihood, sq err, sq error, squared error, residual",
         "ignored": "note, notes, comment, comments, remark, remarks, gloss, lexeme, cand#",
     }.items()
 }
@@ -34,6 +34,8 @@ PERHAPS_COMPUTED = {
     *("e", "eh", "e h", "e^h", "e^ h", "exp", "exp(h)", "exp( h)", "error"),
 }
 PERHAPS_COVARIATES = {"speaker", "subject", "participant", "item", "trial", "id"}
+ROW_NUMBERS = {"index", "level 0", "row", "row number", "id", "no", "#", "x"}
+OTHER_FREQUENCY = re.compile(r"([^ *]+ )?(freq|frequency|count|tokens) ?\d*")
 # These head frequencies only straight after the candidates.
 _FREQUENCY = re.compile(r"^[np%#]$|^obs$|^[^*]*(freq|\bcounts?\b|token|\bprob|\bobserv|winner)")
 # pandas' name for a column without a heading, such as the row names that R writes.
@@ -106,6 +108,8 @@ class Roles:
     covariates: list[int] = field(default_factory=list)
     constraints: list[int] = field(default_factory=list)
     certain: list[int] = field(default_factory=list)
+    # A column that marks the winners, beside the frequencies.
+    winners: int | None = None
 
 
 def assign_roles(table: Table, declared: Declared, placed: Mapping[str, int]) -> Roles:
@@ -150,4 +154,5 @@ def assign_roles(table: Table, declared: Declared, placed: Mapping[str, int]) ->
         sorted(at for at, option in given.items() if option == "covariates"),
         sorted({*free(), *certain}.difference(unread)),
         certain,
+        next((at for at in unread if plain(headings[at]) in ("opt", "winner")), None),
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -63,15 +64,16 @@ class Structure:
         fewest = np.minimum.reduceat(self.tableaux.violations, self.tableaux.offsets[:-1])
         return self.tableaux.violations - fewest[self.tableaux.candidate_input]
 
-    def column_sizes(self, inputs: np.ndarray, spread: float) -> np.ndarray:
+    def column_sizes(self, inputs: np.ndarray, spread: float, among: Any = True) -> np.ndarray:
         """What amounts to one violation of each constraint, in the marked tableaux.
 
-        That is the least difference from a tableau's best, or the greatest over `spread` if that is
-        more. It is 1 for small counts, and changes with the units of a column.
+        That is the least difference from a tableau's best, or if it is more, the greatest `among`
+        the marked candidates over `spread`. It is 1 for small counts, and follows a column's units.
         """
-        table = self.relative_violations[inputs[self.tableaux.candidate_input]]
-        least, most = table.min(axis=0, where=table > 0, initial=np.inf), table.max(axis=0)
-        return np.where(most > 0, np.maximum(least, most / spread), 1)
+        table, rows = self.relative_violations, inputs[self.tableaux.candidate_input]
+        least = table.min(axis=0, where=rows[:, None] & (table > 0), initial=np.inf)
+        most = table[rows & among].max(axis=0, initial=0)
+        return np.where(least < np.inf, np.maximum(least, most / spread), 1)
 
     def can_win_by_weights(self, candidate: int) -> bool:
         """Whether it wins throughout some region of weights, negative ones included.
