@@ -14,6 +14,9 @@ plugins:
             separate_signature: true
             merge_init_into_class: true
             heading_level: 3
+            # The fields of an Equinox module are its arguments, which the parser cannot see.
+            docstring_options: {warn_unknown_params: false, warn_missing_types: false}
+            docstring_section_style: list
 markdown_extensions:
   - tables
   - pymdownx.highlight
@@ -27,6 +30,7 @@ nav:
   - Guides:
       - choosing.md
       - own-learners.md
+      - simulations.md
       - hidden-structure.md
       - fitting.md
       - analysis.md
@@ -40,3 +44,4 @@ nav:
   - Findings:
       - experiments.md
       - performance.md
+  - contributing.md

@@ -11,7 +11,7 @@ import otjax
 from experiments.common import Experiment, command
 from experiments.timing import machine, seconds
 
-CHECKS = ["winners", "spo", "exact", "error_driven", "runner", "fitting"]
+CHECKS = ["winners", "random", "spo", "exact", "error_driven", "runner", "fitting", "own_learners"]
 
 
 def run(experiment: Experiment) -> None:

@@ -68,3 +68,10 @@ def real_numbers(name: str, values: Any) -> np.ndarray:
     except (TypeError, ValueError):
         pass
     raise InputError(f"{name} must be a number or a list of numbers, not {values!r:.60}.")
+
+
+def require_optimiser(optimiser: Any) -> None:
+    if optimiser is not None and not (hasattr(optimiser, "init") and hasattr(optimiser, "update")):
+        raise InputError(
+            f"optimiser takes one of optax's, such as optax.adam(0.1), not {optimiser!r}."
+        )

@@ -54,7 +54,15 @@ def test_the_manual_builds_without_warnings_and_covers_the_api(tmp_path):
         check=True,
     )
     reference = (tmp_path / "api/index.html").read_text("utf-8")
-    modules = {"datasets", "grammars", "learners", "likelihood"}
+    modules = {"checks", "datasets", "grammars", "learners", "likelihood", "random"}
     assert [name for name in otjax.__all__ if f'id="otjax.{name}"' not in reference] == sorted(
         modules
     )
+
+
+def test_the_examples_in_docstrings_run():
+    sources = (path.read_text("utf-8") for path in ROOT.glob("otjax/**/*.py"))
+    examples = [line for text in sources for line in re.findall(r"^ *>>> (.*)", text, re.MULTILINE)]
+    assert len(examples) > 15
+    for example in examples:
+        exec(example, {"otjax": otjax})

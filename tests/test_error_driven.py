@@ -11,9 +11,7 @@ from scipy import stats
 import otjax
 from experiments import praat
 from otjax import learners
-from otjax.learners.parsers import Attempt
 from otjax.learners.schedules import current
-from otjax.streams import stream
 
 RULES = ["gla", "mingla", "edcd", "cedra"]
 
@@ -134,16 +132,15 @@ PARSES = otjax.Data.from_rows(
     ],
 )
 def test_eip_samples_the_parse_given_the_overt_form(grammar):
-    runs, corpus = 20_000, PARSES.pack(ranked=grammar.ranked)
-    lanes = type(grammar)(np.tile(grammar.values[:, None], runs).astype(np.float32))
-    attempt = Attempt(np.zeros(runs, np.int32), lanes.values, np.full(runs, 2, np.int32))
-    parse = jax.jit(
-        lambda: learners.EIP()(
-            lanes, corpus, attempt, stream(jax.random.split(jax.random.key(0), runs))
-        )
-    )()
+    corpus = PARSES.pack()
+
+    def parse(key):
+        attempt = learners.Attempt(jnp.int32(0), grammar.draw(key), jnp.int32(2), True, key)
+        return learners.EIP()(grammar, corpus, attempt, key, learners.Clock(0, 1)).winner
+
+    parses = jax.jit(jax.vmap(parse))(jax.random.split(jax.random.key(0), 20_000))
     posterior = otjax.inspect(grammar, PARSES).parses.set_index("parse")["probability"]
-    assert np.mean(parse.candidate == 0) == pytest.approx(
+    assert np.mean(parses == 0) == pytest.approx(
         posterior["a1"], abs=0.015
     )  # Four standard errors.
 

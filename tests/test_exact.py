@@ -12,7 +12,7 @@ from scipy import integrate, special, stats
 import otjax
 from experiments import praat
 from otjax import likelihood
-from otjax.tableaux import automaton
+from otjax.data import automaton
 
 
 def predicted(grammar, data):

@@ -25,6 +25,8 @@ PRAAT = pytest.mark.needs("praat")
         ("maxent_metrical", "solved", "solved"),
         ("scale", "scale", "peak MB"),
         ("device", "device", "value"),
+        ("parts", "parts", "ratio"),
+        pytest.param("battery", "results", "p", marks=pytest.mark.needs("dieharder")),
         pytest.param("parsers", "praat", "otjax expects", marks=PRAAT),
         pytest.param("speed", "ratios", "ratio", marks=PRAAT),
     ],

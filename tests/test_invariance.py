@@ -180,5 +180,5 @@ def test_default_steps_suit_the_size_of_the_violations(model, factor, faults):
 
 def test_values_that_took_the_same_net_steps_are_exactly_equal(ilokano):
     """Without noise, rounding would otherwise decide a tie that chance should."""
-    values = otjax.learn(ilokano, runs=16, steps=5000, plasticity=0.1, noise=0)["gla"].values
+    values = otjax.learn(ilokano, runs=64, steps=5000, plasticity=0.1, noise=0)["gla"].values
     assert len(np.unique(values)) == len(np.unique(values.round(2))) > 5

@@ -13,8 +13,8 @@ import pandas as pd
 import pytest
 
 import otjax
-from otjax import compiled
-from otjax.run.blocks import Kernel
+from otjax.kernels import compilation
+from otjax.run.blocks import Sharded
 
 STORED = Path(__file__).with_name("stored")
 
@@ -162,8 +162,8 @@ def test_every_kernel_lowers_for_cuda_without_calling_the_host(monkeypatch):
         return jax.tree.map(lambda own: np.zeros(own.shape, own.dtype), lowering.out_info)
 
     monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
-    monkeypatch.setattr(compiled.compiled, "__call__", lower_only)
-    monkeypatch.setattr(Kernel, "bytes_a_run", lambda *_: 1.0)
+    monkeypatch.setattr(compilation.compiled, "__call__", lower_only)
+    monkeypatch.setattr(Sharded, "bytes_a_run", lambda *_: 1.0)
     paka, hidden = otjax.load("paka:1"), otjax.load("metrical:1").only("L L L")
     results = [otjax.learn(paka, "spo-batch,spo-online,spo-joint", runs=2, steps=1)]
     for model, parser in [("stochastic-ot", "eip"), ("noisy-hg", "rrip"), ("maxent", "rip")]:
@@ -181,7 +181,7 @@ def test_every_kernel_lowers_for_cuda_without_calling_the_host(monkeypatch):
         "grammars",
         "estimate",
         "_solve",
-        "log_forms",
-        "probabilities",
+        "log_estimates",
     }
-    assert not any("callback" in text for texts in lowered.values() for text in texts)
+    for word in ("callback", "optimization_barrier"):
+        assert not any(word in text for texts in lowered.values() for text in texts)

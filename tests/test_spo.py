@@ -27,7 +27,9 @@ CASES = [parameters(3, False), parameters(4, False), parameters(4, True)]
 
 @pytest.mark.parametrize("pairwise", CASES)
 def test_the_sampler_has_the_enumerated_distribution(pairwise):
-    draws = jax.jit(lambda g: g.draw(jax.random.split(KEY, SAMPLES)))(otjax.SPO(pairwise))
+    draws = jax.jit(lambda g: jax.vmap(g.draw, out_axes=1)(jax.random.split(KEY, SAMPLES)))(
+        otjax.SPO(pairwise)
+    )
     seen = Counter(map(tuple, np.argsort(-np.asarray(draws), axis=0).T.tolist()))
     exact = spo_distribution(pairwise)
     assert seen.keys() <= exact.keys()
@@ -88,7 +90,9 @@ def test_sets_of_samples_have_the_same_means_and_independent_errors():
 
 
 def test_sampled_rankings_are_total_beyond_one_word_of_constraints():
-    draws = jax.jit(lambda g: g.draw(jax.random.split(KEY, 20)))(otjax.SPO(parameters(35, True)))
+    draws = jax.jit(lambda g: jax.vmap(g.draw, out_axes=1)(jax.random.split(KEY, 20)))(
+        otjax.SPO(parameters(35, True))
+    )
     assert (np.sort(draws, axis=0) == np.arange(35)[:, None]).all()
     assert ((draws[0] > draws[1]) & (draws[1] > draws[2])).all()
 

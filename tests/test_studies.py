@@ -117,7 +117,7 @@ def test_a_study_that_is_killed_and_resumed_equals_an_uninterrupted_one(referenc
 def test_resuming_under_another_version_says_so(tmp_path, monkeypatch):
     otjax.sweep("pater2008", runs=2, steps=5, out=tmp_path)
     parts(tmp_path).pop().unlink()
-    monkeypatch.setattr("otjax.run.records.__version__", "99")
+    monkeypatch.setattr("otjax.run.settings.__version__", "99")
     with pytest.warns(otjax.DataWarning, match=r"begun with otjax [\d.]+, now 99"):
         otjax.sweep("pater2008", runs=2, steps=5, out=tmp_path)
 

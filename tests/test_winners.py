@@ -1,9 +1,8 @@
-"""Winners and random numbers, against brute force."""
+"""Winners and data, against brute force."""
 
 import itertools
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 import pytest
 from hypothesis import given
@@ -11,9 +10,8 @@ from oracles import form_probabilities, optimal, random_data, systems
 from scipy import stats
 
 import otjax
-from otjax.streams import stream
-from otjax.tableaux import automaton
-from otjax.tableaux.walks import ActiveWalk, SortedWalk
+from otjax.data import automaton
+from otjax.kernels.walks import walked_winner
 
 
 @given(systems())
@@ -42,26 +40,21 @@ def test_compiled_winners_equal_brute_force(constraints, sizes, most, direct, mo
     values = random.normal(size=(constraints, 200)).astype(np.float32)
     inputs = random.integers(len(sizes), size=200, dtype=np.int32)
     keys = jax.random.split(jax.random.key(0), 200)
-    winners = jax.jit(
-        lambda: otjax.StochasticOT(values).choose(
-            jnp.asarray(values), corpus.production, inputs, keys
-        )
-    )()
+    winners = jax.jit(jax.vmap(lambda v, i, key: corpus.candidates(i).optimal(v, key)))(
+        values.T, inputs, keys
+    )
     for winner, input, own in zip(np.asarray(winners), inputs, values.T, strict=True):
         assert winner in optimal(data.tableaux, input, np.argsort(-own))
 
 
-@pytest.mark.parametrize(
-    ("constraints", "kind"),
-    [(7, SortedWalk), (9, SortedWalk), (16, SortedWalk), (17, ActiveWalk)],
-)
-def test_both_walks_rank_the_first_of_two_equal_values_higher(constraints, kind):
+@pytest.mark.parametrize("constraints", [7, 9, 16, 17])
+def test_both_walks_rank_the_first_of_two_equal_values_higher(constraints):
     data, random = random_data(5, constraints, (60, 25), 2), np.random.default_rng(0)
     walk = data.pack(conditions=False, exact=False).production.automaton
-    assert type(walk) is kind
+    assert (walk.pairs is None) == (constraints > 16)
     values = random.integers(-4, 5, size=(constraints, 300)).astype(np.float32)
     inputs = random.integers(2, size=300, dtype=np.int32)
-    winners = jax.jit(lambda own: walk(own, inputs))(values)
+    winners = jax.jit(jax.vmap(lambda v, i: walked_winner(walk, v, i)))(values.T, inputs)
     assert winners.tolist() == [
         optimal(data.tableaux, input, np.argsort(-own, kind="stable"))[0]
         for input, own in zip(inputs, values.T, strict=True)
@@ -74,9 +67,9 @@ def test_weighted_winners_equal_brute_force():
     weights = random.uniform(size=(6, 100)).astype(np.float32)
     inputs = random.integers(3, size=100, dtype=np.int32)
     keys = jax.random.split(jax.random.key(0), 100)
-    winners = jax.jit(
-        lambda: otjax.NoisyHG(weights).choose(jnp.asarray(weights), corpus.production, inputs, keys)
-    )()
+    winners = jax.jit(jax.vmap(lambda w, i, key: corpus.candidates(i).least_penalty(w, key)))(
+        weights.T, inputs, keys
+    )
     expected = [
         own.offsets[i] + (own.violations[own.candidates(i)] @ w).argmin()
         for i, w in zip(inputs, weights.T, strict=True)
@@ -112,7 +105,9 @@ def test_weighted_choices_among_tiles_have_the_right_distribution(grammar):
     odds = np.exp(-penalties) if grammar.model == "maxent" else penalties == penalties.min()
     keys = jax.random.split(jax.random.key(0), 100_000)
     counts = np.bincount(
-        jax.jit(lambda: grammar.sample(corpus, np.zeros(len(keys), np.int32), keys))(),
+        jax.jit(jax.vmap(lambda i, key: grammar.sample(corpus, i, key)))(
+            np.zeros(len(keys), np.int32), keys
+        ),
         minlength=300,
     )
     expected = odds / odds.sum() * len(keys)
@@ -120,17 +115,10 @@ def test_weighted_choices_among_tiles_have_the_right_distribution(grammar):
     assert (np.abs(counts - expected) <= 4.5 * np.sqrt(expected) + 2).all()
 
 
-def test_streams_are_normal_and_independent():
-    normals = np.asarray(
-        jax.jit(lambda: stream(jax.random.key(0)).child(jnp.arange(100_000)).normals(8))()
-    )
-    assert stats.kstest(normals.ravel(), "norm").pvalue > 0.001
-    neighbours = np.corrcoef(np.concatenate([normals[:, 1:], normals[:, :-1]]))
-    assert np.abs(neighbours - np.eye(16)).max() < 0.015  # 4.7 standard errors.
-
-
 def test_data_are_drawn_by_frequency():
     data = otjax.load("finnish")
-    drawn = jax.jit(lambda: data.pack().draw(jax.random.split(jax.random.key(0), 400_000)))()
+    drawn = jax.jit(jax.vmap(lambda key: data.pack().draw(key)))(
+        jax.random.split(jax.random.key(0), 400_000)
+    )
     counts = data.frequencies[0, data.observed_forms()]
     assert stats.chisquare(np.bincount(drawn), counts / counts.sum() * 400_000).pvalue > 0.001

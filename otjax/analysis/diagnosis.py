@@ -4,18 +4,15 @@ from __future__ import annotations
 
 import functools
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from otjax.analysis.ercs import ERCs
-from otjax.analysis.ranking import analyze
+from otjax.analysis.ranking import Analysis
+from otjax.data.data import Data
 from otjax.errors import InputError, counted, listed
-from otjax.report.page import Page, Shown
-from otjax.tableaux.data import Data
-
-if TYPE_CHECKING:
-    from otjax.run.result import Result, Runs
+from otjax.run.results import Result, Runs
 
 # Variable data count as matched if a run is on average no further off than this on any form.
 MATCHED = 0.05
@@ -36,7 +33,7 @@ class Verdict(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Diagnosis(Shown):
+class Diagnosis:
     """A verdict for each learner and language."""
 
     result: Result
@@ -44,11 +41,6 @@ class Diagnosis(Shown):
 
     def to_json(self) -> list[dict[str, Any]]:
         return [verdict._asdict() for verdict in self.verdicts]
-
-    def page(self) -> Page:
-        from otjax.report.diagnosis import diagnosis_page
-
-        return diagnosis_page(self)
 
 
 def diagnose(result: Result) -> Diagnosis:
@@ -61,7 +53,7 @@ def diagnose(result: Result) -> Diagnosis:
             outcome, cause = "learned", ""
             # A rare variant can be out of reach, and the frequencies still be nearly matched.
             if not learned or result.data.varies[number]:
-                found = obstacle(name, getattr(runs.grammars, "ranked", True))
+                found = obstacle(name, runs.ranked)
                 outcome, cause = (
                     found if not learned or found[0] == "impossible" else (outcome, cause)
                 )
@@ -112,7 +104,7 @@ def _impossibility(data: Data, ranked: bool) -> str | None:
     invariant, varies = data.frequencies[0] * (data.observed[0] == 1), data.varies[0]
     what = "the invariant forms of these data" if varies else "these data"
     if invariant.any():
-        analysis = analyze(data.with_frequencies(invariant))
+        analysis = Analysis(data.with_frequencies(invariant))
         if ranked and (conflict := analysis.conflict) is not None:
             named = conflict.described() if isinstance(conflict, ERCs) else conflict
             return f"No ranking can generate {what}. The conflict is in: {listed(named)}."
@@ -125,7 +117,7 @@ def _impossibility(data: Data, ranked: bool) -> str | None:
                 f"No grammar can generate {what} alone, since these tie with them: "
                 f"{listed(analysis.tied)}."
             )
-    if varies and ranked and (variants := analyze(data).impossible_variants()):
+    if varies and ranked and (variants := Analysis(data).impossible_variants()):
         return f"No ranking can generate {listed(variants)} together with the invariant forms."
     return None
 

@@ -1,8 +1,10 @@
 """What a matrix of ERCs asks of a grammar, beyond strata."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from otjax.tableaux.clauses import bit_sets, clauses_of, members
+from otjax.data.clauses import bit_sets, clauses_of, members
 
 
 def open_clauses(differences: np.ndarray, necessary: np.ndarray) -> list[tuple[int, int]]:
@@ -27,3 +29,16 @@ def least_weights(differences: np.ndarray) -> list[float] | None:
     count, size = differences.shape
     found = linprog(np.ones(size), -differences, -np.ones(count), bounds=(1, None))
     return found.x.round(9).tolist() if found.success else None
+
+
+def minimal(items: list[int], conflicting: Callable[[list[int]], bool]) -> list[int]:
+    """A conflicting part of the items from which none can be left out."""
+    size = len(items)
+    while size > 1:
+        size, at = (min(size, len(items)) + 1) // 2, 0
+        while at < len(items):
+            if conflicting(rest := items[:at] + items[at + size :]):
+                items = rest
+            else:
+                at += size
+    return items

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import dataclasses
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from otjax.analysis.search import Generating
+from otjax.data.clauses import members
+from otjax.data.data import Data, require_tokens
+from otjax.data.demotion import Demotion
+from otjax.data.labelled import Tableaux
 from otjax.errors import InputError
 from otjax.options import typed
-from otjax.report.page import Page, Shown
-from otjax.tableaux.data import Data, require_tokens
-from otjax.tableaux.labelled import Tableaux
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,7 +23,7 @@ MAX_CELLS = 200_000_000
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class ERCs(Shown):
+class ERCs:
     """ERC i compares the candidates `winners[i]` and `losers[i]` of the data."""
 
     data: Data
@@ -60,7 +61,7 @@ class ERCs(Shown):
     def described(self) -> list[str]:
         return ["{} → {} over {}".format(*labels) for labels in self.labels]
 
-    def __getitem__(self, rows: Any) -> ERCs:
+    def __getitem__(self, rows: Any) -> Self:
         return dataclasses.replace(
             self, winners=np.atleast_1d(self.winners[rows]), losers=np.atleast_1d(self.losers[rows])
         )
@@ -71,20 +72,21 @@ class ERCs(Shown):
         A round drops every ERC with a W in a column that has no L. No rule demotes such a
         constraint, so those ERCs can cause only a few updates.
         """
-        differences = self.differences
-        w, losing, rounds = differences > 0, differences < 0, np.zeros(len(self), int)
-        while (dropped := (rounds == 0) & w[:, ~losing[rounds == 0].any(axis=0)].any(axis=1)).any():
-            rounds[dropped] = rounds.max() + 1
+        demotion, rounds = Demotion(self.differences), np.zeros(len(self), int)
+        open_ = demotion.all
+        for number, stratum in enumerate(demotion.descend()[0], 1):
+            before, open_ = open_, demotion.after(stratum, open_)
+            rounds[members(before & ~open_)] = number
         return rounds
 
-    def rounds(self) -> list[ERCs]:
+    def rounds(self) -> list[Self]:
         """What is left after each round of simplification."""
         dropped = self.discarded()
         return [
             self[(dropped == 0) | (dropped > done)] for done in range(1, dropped.max(initial=0) + 1)
         ]
 
-    def core(self) -> ERCs:
+    def core(self) -> Self:
         return self[self.discarded() == 0]
 
     def contradictions(self) -> list[tuple[int, int]]:
@@ -152,18 +154,8 @@ class ERCs(Shown):
             "contradictions": self.contradictions(),
         }
 
-    def page(self, most: int = 60, rest: str = "--json") -> Page:
-        """`rest` says where to find those beyond the first `most`."""
-        from otjax.report.ercs import ercs_page
 
-        return ercs_page(self, most, rest)
-
-
-def ercs(data: Data) -> ERCs:
-    """Each observed form against every other candidate of its input, except those that tie with it.
-
-    With hidden structure, the winners are the parses of one ranking that generates the data.
-    """
+def ercs_of(data: Data) -> ERCs:
     require_analysable(data)
     if not is_ambiguous(data):
         return compared(data)

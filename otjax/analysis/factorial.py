@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from otjax.analysis.search import (
-    LIMIT,
     Machine,
     TooLarge,
     automaton_of,
@@ -17,22 +16,18 @@ from otjax.analysis.search import (
     required_pairs,
     walk,
 )
+from otjax.data.data import Data, require_data
 from otjax.errors import InputError, checked_seed, whole_number
-from otjax.options import typed
-from otjax.report.page import Shown
-from otjax.tableaux.data import Data, require_data
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from otjax.report.page import Page
 
 # Stands between the overt forms of candidates that tie.
 TIE = " ~ "
 
 
 @dataclass(frozen=True, repr=False)
-class Typology(Shown):
+class Typology:
     """The languages, from the commonest. Language l gives input i the form `outputs[l][i]`.
 
     `rankings[l]` total rankings generate it, and `examples[l]` is one. If `sampled` is set, the
@@ -88,21 +83,8 @@ class Typology(Shown):
         ]
         return {"languages": languages} | ({"sampled": self.sampled} if self.sampled else {})
 
-    def page(self) -> Page:
-        from otjax.report.typology import typology_page
 
-        return typology_page(self)
-
-
-@typed
-def typology(
-    data: Data, *, sample: int | None = None, seed: int = 0, limit: float = LIMIT
-) -> Typology:
-    """Every language of overt forms, with its exact number of rankings.
-
-    A priori rankings are respected, and frequencies play no part. The search is refused once it
-    has visited `limit` cells of joint states; `sample` random rankings can stand in for it.
-    """
+def typology_of(data: Data, sample: int | None, seed: int, limit: float) -> Typology:
     require_data(data)
     data.require_known_inputs("A typology")
     tableaux = data.tableaux

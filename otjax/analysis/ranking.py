@@ -2,30 +2,23 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from otjax.analysis import search
-from otjax.analysis.demotion import Bias, Demotion, minimal
-from otjax.analysis.entailments import least_weights, open_clauses
+from otjax.analysis import biases, search
+from otjax.analysis.entailments import least_weights, minimal, open_clauses
 from otjax.analysis.ercs import ERCs, compared, is_ambiguous, require_analysable
+from otjax.data.clauses import bit_sets, members
+from otjax.data.data import Data
+from otjax.data.demotion import Bias, Demotion
 from otjax.errors import InputError
-from otjax.formats.classes import read_faithfulness
-from otjax.options import typed
-from otjax.report.page import Page, Shown
-from otjax.tableaux.clauses import bit_sets, members
-from otjax.tableaux.data import Data
-from otjax.tableaux.rankings import parse_names
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.figure import Figure
 
 # Counting is given up sooner than a typology is: it is one answer among several.
 COUNT_LIMIT = 20_000_000
@@ -35,13 +28,16 @@ _BOUNDING_LIMIT = 2e9
 Names = list[list[str]]
 
 
-class Analysis(Shown):
+class Analysis:
     """Each answer is worked out when it is first asked for. All respect the a priori rankings.
 
     A ranking *generates* the data if every observed form is optimal under it, alone or in a tie.
     """
 
-    def __init__(self, data: Data, faithfulness: list[int], limit: float) -> None:
+    def __init__(
+        self, data: Data, faithfulness: Sequence[int] = (), limit: float = COUNT_LIMIT
+    ) -> None:
+        require_analysable(data)
         self.data, self._faithful, self._limit = data, faithfulness, limit
         self.hidden = is_ambiguous(data)
         self._pairs = search.required_pairs(data)
@@ -97,7 +93,7 @@ class Analysis(Shown):
         """By Biased Constraint Demotion; None if inconsistent, or without `faithfulness`."""
         if not self._faithful or not self.consistent:
             return None
-        return self._strata(self._demotion.biased(self._faithful, self.data.constraints))
+        return self._strata(biases.biased(self._demotion, self._faithful, self.data.constraints))
 
     @cached_property
     def low_faithfulness_strata(self) -> Names | None:
@@ -105,7 +101,7 @@ class Analysis(Shown):
         if not self._faithful or not self.consistent:
             return None
         own, rows = self.data.tableaux, len(self.ercs or ())
-        return self._strata(self._demotion.low_faithfulness(self._faithful, own, rows))
+        return self._strata(biases.low_faithfulness(self._demotion, self._faithful, own, rows))
 
     @property
     def faithfulness(self) -> list[str]:
@@ -280,53 +276,6 @@ class Analysis(Shown):
             ],
         }
 
-    def plot(self) -> Figure:
-        """The Hasse diagram of the necessary rankings."""
-        from otjax.report.hasse import hasse
-
-        if not self.consistent:
-            raise InputError(
-                f"No ranking generates {self.data.name}, so there is no Hasse diagram."
-            )
-        return hasse(self.data.constraints, self.necessary)
-
-    @typed
-    def report(self, file: str | os.PathLike[str], force: bool = False) -> None:
-        """Write one self-contained web page about the analysis."""
-        from otjax.report.reports import analysis_report, write_report
-
-        write_report(analysis_report(self), Path(file), force)
-
-    def page(self) -> Page:
-        from otjax.report.analysis import analysis_page
-
-        return analysis_page(self)
-
 
 def _satisfiable(*ercs: np.ndarray) -> bool:
     return Demotion(np.concatenate(ercs)).consistent()
-
-
-@typed
-def analyze(
-    data: Data,
-    faithfulness: str | os.PathLike[str] | Iterable[str] = (),
-    limit: float = COUNT_LIMIT,
-) -> Analysis:
-    """The ranking logic of one language.
-
-    `faithfulness` names the faithfulness constraints, for the two biased algorithms; "Ident*"
-    stands for all that begin so. It may also be a file that marks each constraint F or M. `limit`
-    bounds the work of counting rankings.
-    """
-    require_analysable(data)
-    if isinstance(faithfulness, Mapping) or not isinstance(faithfulness, Iterable | os.PathLike):
-        raise InputError(f"faithfulness takes a list of names, or a file, not {faithfulness!r}.")
-    own, names = data.tableaux, list[str]()
-    entries = [faithfulness] if isinstance(faithfulness, str | os.PathLike) else faithfulness
-    for entry in map(str, entries):
-        is_file = not own.matching(entry) and os.path.isfile(entry)
-        names += read_faithfulness(Path(entry), own) if is_file else parse_names(entry, own)
-    return Analysis(
-        data, sorted(set(map(own.constraint_index, names))), search.checked_limit(limit)
-    )

@@ -12,9 +12,9 @@ from functools import cached_property
 
 import numpy as np
 
+from otjax.data.automaton import Automaton, build_automaton
+from otjax.data.data import Data
 from otjax.errors import InputError
-from otjax.tableaux.automaton import Automaton, build_automaton
-from otjax.tableaux.data import Data
 
 # Joint states × inputs that a walk may visit: a few seconds' work.
 LIMIT = 100_000_000

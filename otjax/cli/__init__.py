@@ -7,7 +7,7 @@ import warnings
 import typer
 
 from otjax.cli import analyze, cache, convert, fit, learn, predict, show, sweep
-from otjax.cli.source import with_source
+from otjax.cli.groups import with_groups
 from otjax.errors import DataWarning, InputError
 from otjax.version import __version__
 
@@ -31,7 +31,7 @@ for command in (
     convert.convert,
     sweep.sweep,
 ):
-    app.command()(with_source(command))
+    app.command()(with_groups(command))
 
 
 def _print_version(wanted: bool) -> None:

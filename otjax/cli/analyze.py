@@ -47,8 +47,9 @@ def analyze(
     outputs = common.Outputs(json, force, plot, report, table)
     loaded = source.open(a_priori)
     from otjax.analysis import ranking
+    from otjax.api.analyses import analyze
 
-    outputs.deliver(ranking.analyze(loaded, faithfulness or (), ranking.COUNT_LIMIT * effort))
+    outputs.deliver(analyze(loaded, faithfulness or (), ranking.COUNT_LIMIT * effort))
 
 
 def ercs(
@@ -66,7 +67,7 @@ def ercs(
     """
     outputs = common.Outputs(json, force, table=table)
     loaded = source.open()
-    from otjax.analysis.ercs import ercs
+    from otjax.api.analyses import ercs
 
     outputs.deliver(ercs(loaded).core() if core else ercs(loaded))
 
@@ -86,8 +87,7 @@ def typology(
     """List every language that the constraints generate, with its number of rankings."""
     outputs = common.Outputs(json, force, table=table)
     loaded = source.open(a_priori)
-    from otjax.analysis import factorial, search
+    from otjax.analysis import search
+    from otjax.api.analyses import typology
 
-    outputs.deliver(
-        factorial.typology(loaded, sample=sample, seed=seed, limit=search.LIMIT * effort)
-    )
+    outputs.deliver(typology(loaded, sample=sample, seed=seed, limit=search.LIMIT * effort))

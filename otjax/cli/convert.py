@@ -5,12 +5,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from otjax.cli import common, predict
+from otjax.cli import common
+from otjax.cli.grammars import GrammarChoice
 from otjax.cli.source import Source
 
 
 def convert(
     source: Source,
+    choice: GrammarChoice,
     out: Annotated[
         Path,
         Argument(
@@ -22,12 +24,6 @@ def convert(
         str | None, Option(metavar="FORMAT", help="otsoft, maxent-ot, hgr, praat or suite.")
     ] = None,
     a_priori: common.APriori = None,
-    model: predict.Model = None,
-    values: predict.Values = None,
-    grammar: predict.GrammarFile = None,
-    learner: predict.WhichLearner = None,
-    language: predict.WhichLanguage = None,
-    run: predict.WhichRun = 0,
     tableaux_only: Annotated[
         bool,
         Option("--tableaux-only", help="Leave out fixed rankings and a Praat file's settings."),
@@ -38,11 +34,7 @@ def convert(
     loaded = source.open(a_priori)
     from otjax.formats.writing import save
 
-    chosen = (
-        predict.chosen_grammar(loaded, model, values, grammar, learner, language, run, None)
-        if values or grammar or model
-        else None
-    )
+    chosen = choice.if_any(loaded)
     for path in save(loaded, out, to, grammar=chosen, tableaux_only=tableaux_only, force=force):
         print(f"Wrote {path}")
     if chosen is not None and chosen.model == "maxent":

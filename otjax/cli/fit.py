@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,63 +11,82 @@ from typer import Option
 from otjax.cli import common
 from otjax.cli.source import Source
 from otjax.errors import InputError
-from otjax.formats.files import check_free
+from otjax.files import check_free
 
 if TYPE_CHECKING:
-    from otjax.tableaux.data import Data
+    from otjax.data.data import Data
 
-PriorMean = Annotated[
-    str | None, Option(help="Mean of a Gaussian prior: 0, or 0,1,…, or Max=1,Dep=0.")
-]
-PriorSd = Annotated[str | None, Option(help="Its standard deviation, likewise. Default: no prior.")]
-Bias = Annotated[
-    Path | None, Option(metavar="FILE", help="A prior as rows of constraint, mean and spread.")
-]
-Spread = Annotated[
-    str | None,
-    Option(help="What the bias file's spread is: sd or variance. OTSoft's file needs none."),
-]
-Negative = Annotated[bool, Option("--allow-negative", help="Let weights go below 0.")]
-Restarts = Annotated[
-    int | None,
-    Option(help="Starts to try. Default: 8 or 32 with hidden structure, 4 for OT, else 1."),
-]
-Steps = Annotated[int, Option(help="The most evaluations for one fit.")]
-Folds = Annotated[int | None, Option(help="Cross-validate with this many folds.")]
-By = Annotated[str, Option(help="Resample by token or by type (input).")]
+
+@dataclass(frozen=True)
+class Fitting:
+    prior_mean: Annotated[
+        str | None, Option(help="Mean of a Gaussian prior: 0, or 0,1,…, or Max=1,Dep=0.")
+    ] = None
+    prior_sd: Annotated[
+        str | None, Option(help="Its standard deviation, likewise. Default: no prior.")
+    ] = None
+    bias: Annotated[
+        Path | None, Option(metavar="FILE", help="A prior as rows of constraint, mean and spread.")
+    ] = None
+    spread: Annotated[
+        str | None,
+        Option(help="What the bias file's spread is: sd or variance. OTSoft's file needs none."),
+    ] = None
+    allow_negative: Annotated[bool, Option("--allow-negative", help="Let weights go below 0.")] = (
+        False
+    )
+    a_priori: common.APriori = None
+    restarts: Annotated[
+        int | None,
+        Option(help="Starts to try. Default: 8 or 32 with hidden structure, 4 for OT, else 1."),
+    ] = None
+    steps: Annotated[int, Option(help="The most evaluations for one fit.")] = 5000
+    folds: Annotated[int | None, Option(help="Cross-validate with this many folds.")] = None
+    by: Annotated[str, Option(help="Resample by token or by type (input).")] = "token"
+    seed: common.Seed = 0
+
+    def search(self) -> dict[str, Any]:
+        nonnegative = False if self.allow_negative else None
+        return {"nonnegative": nonnegative} | {
+            name: getattr(self, name) for name in ("restarts", "steps", "seed")
+        }
+
+    def prior(self, data: Data) -> dict[str, Any]:
+        from otjax.formats.bias import read_bias
+
+        if self.bias is None:
+            if self.spread:
+                raise InputError("--spread says how to read a bias file. Give one with --bias.")
+            return {
+                "prior_mean": common.by_constraint("--prior-mean", self.prior_mean),
+                "prior_sd": common.by_constraint("--prior-sd", self.prior_sd),
+            }
+        if self.prior_mean or self.prior_sd:
+            raise InputError("Give --bias or --prior-mean and --prior-sd, not both.")
+        return read_bias(self.bias, data, self.spread)
 
 
 def fit(
     source: Source,
+    fitting: Fitting,
     model: Annotated[
         str | None,
         Option(
             help="maxent (default, but for a Praat file), stochastic-ot, plackett-luce, noisy-hg."
         ),
     ] = None,
-    prior_mean: PriorMean = None,
-    prior_sd: PriorSd = None,
-    bias: Bias = None,
-    spread: Spread = None,
     l1: Annotated[float, Option(help="Weight of an L1 penalty.")] = 0.0,
-    allow_negative: Negative = False,
     noise: Annotated[
         float | None, Option(help="Evaluation noise, which sets the scale of the values.")
     ] = None,
     initial: Annotated[
         str | None, Option(help="The first start: 1, or 1,2,…, or Max=1,Dep=2.")
     ] = None,
-    a_priori: common.APriori = None,
-    restarts: Restarts = None,
-    steps: Steps = 5000,
     bootstrap: Annotated[int | None, Option(help="Add intervals from this many refits.")] = None,
-    folds: Folds = None,
     try_sd: Annotated[
         str | None, Option(help="Prior standard deviations to cross-validate: 0.5,1,2,5.")
     ] = None,
     try_mean: Annotated[str | None, Option(help="Prior means to cross-validate.")] = None,
-    by: By = "token",
-    seed: common.Seed = 0,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Save the fit as JSON, for --grammar.")
     ] = None,
@@ -83,26 +103,18 @@ def fit(
     if out:
         check_free(out, force)
     outputs = common.Outputs(json, force, plot, report, table, out)
-    loaded = source.open(a_priori)
-    from otjax.fitting import estimation, resampling
+    loaded = source.open(fitting.a_priori)
+    from otjax.api.fits import fit
+    from otjax.fitting import resampling
     from otjax.report.fitting import cross_validation_page
 
-    prior = _prior(loaded, prior_mean, prior_sd, bias, spread)
-    options: dict[str, Any] = {
-        "l1": l1,
-        "nonnegative": False if allow_negative else None,
-        "noise": noise,
-        "restarts": restarts,
-        "steps": steps,
-        "seed": seed,
-    }
+    prior = fitting.prior(loaded)
+    folds, by, seed = fitting.folds, fitting.by, fitting.seed
     if bootstrap or folds or try_sd or try_mean:
-        resampling.generator(
-            loaded, by, seed
-        )  # What cannot be resampled is refused before the fit.
-    fitted = estimation.fit(
-        loaded, model, **prior, initial=common.by_constraint("--initial", initial), **options
-    )
+        # What cannot be resampled is refused before the fit.
+        resampling.generator(loaded, by, seed)
+    start = common.by_constraint("--initial", initial)
+    fitted = fit(loaded, model, **prior, **fitting.search(), l1=l1, noise=noise, initial=start)
     pages, more, frame = [], {}, None
     if bootstrap is not None:
         resampled = fitted.bootstrap(bootstrap, by, seed)
@@ -126,6 +138,7 @@ def fit(
 
 def compare(
     source: Source,
+    fitting: Fitting,
     model: Annotated[
         str, Option(help="A comma list of models.")
     ] = "maxent,stochastic-ot,plackett-luce,noisy-hg",
@@ -136,17 +149,6 @@ def compare(
             help="Also fit each model without these constraints, and test them. May be repeated.",
         ),
     ] = None,
-    prior_mean: PriorMean = None,
-    prior_sd: PriorSd = None,
-    bias: Bias = None,
-    spread: Spread = None,
-    allow_negative: Negative = False,
-    a_priori: common.APriori = None,
-    restarts: Restarts = None,
-    steps: Steps = 5000,
-    folds: Folds = None,
-    by: By = "token",
-    seed: common.Seed = 0,
     plot: common.Plot = None,
     table: common.Table = None,
     force: common.Force = False,
@@ -154,17 +156,18 @@ def compare(
 ) -> None:
     """Fit several models to one data set, and set them side by side."""
     outputs = common.Outputs(json, force, plot, table=table)
-    loaded = source.open(a_priori)
-    from otjax.fitting import comparison, estimation
-    from otjax.grammars import valued_grammar
-    from otjax.tableaux.rankings import parse_names
+    loaded = source.open(fitting.a_priori)
+    from otjax.api.comparisons import compare
+    from otjax.api.fits import fit
+    from otjax.data.rankings import parse_names
+    from otjax.grammars.models import as_model
 
-    models = [valued_grammar(name.strip(), None, None).model for name in model.split(",")]
+    models = [as_model(name).model for name in model.split(",")]
     versions = {"": loaded} | {
         f" − {names}": loaded.without(constraints=parse_names(names, loaded.tableaux))
         for names in drop or ()
     }
-    prior, fits = _prior(loaded, prior_mean, prior_sd, bias, spread), {}
+    prior, fits = fitting.prior(loaded), {}
     named = {
         key: own if own is None or isinstance(own, float) else _named(loaded, own)
         for key, own in prior.items()
@@ -177,16 +180,8 @@ def compare(
                 else given
                 for key, given in named.items()
             }
-            fits[name + label] = estimation.fit(
-                own,
-                name,
-                **kept,
-                nonnegative=False if allow_negative else None,
-                restarts=restarts,
-                steps=steps,
-                seed=seed,
-            )
-    outputs.deliver(comparison.compare(fits, folds=folds, by=by, seed=seed))
+            fits[name + label] = fit(own, name, **kept, **fitting.search())
+    outputs.deliver(compare(fits, folds=fitting.folds, by=fitting.by, seed=fitting.seed))
 
 
 def _named(data: Data, values: list[float] | dict[str, float]) -> dict[str, float]:
@@ -195,20 +190,3 @@ def _named(data: Data, values: list[float] | dict[str, float]) -> dict[str, floa
     given = {k for name in values for k in data.tableaux.indices(name)}
     numbers = data.tableaux.per_constraint(values, 0)
     return {data.constraints[k]: numbers[k] for k in given}
-
-
-def _prior(
-    data: Data, mean: str | None, sd: str | None, bias: Path | None, spread: str | None
-) -> dict[str, Any]:
-    from otjax.formats.bias import read_bias
-
-    if bias is None:
-        if spread:
-            raise InputError("--spread says how to read a bias file. Give one with --bias.")
-        return {
-            "prior_mean": common.by_constraint("--prior-mean", mean),
-            "prior_sd": common.by_constraint("--prior-sd", sd),
-        }
-    if mean or sd:
-        raise InputError("Give --bias or --prior-mean and --prior-sd, not both.")
-    return read_bias(bias, data, spread)

@@ -1,17 +1,25 @@
 """`otjax learn`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from otjax.cli import common
 from otjax.cli.source import Source
 from otjax.errors import InputError
 
+if TYPE_CHECKING:
+    from otjax.data.data import Data
+
+MAX_ORDER = 10_000_000
+
 
 def learn(
     source: Source,
+    more: Annotated[
+        list[str] | None, Argument(metavar="[MORE]...", help="Further files, as further languages.")
+    ] = None,
     learner: Annotated[
         str,
         Option(
@@ -19,7 +27,8 @@ def learn(
         ),
     ] = "gla",
     model: Annotated[
-        str | None, Option(help="stochastic-ot (default), noisy-hg or maxent; or a comma list.")
+        str | None,
+        Option(help="stochastic-ot (default), plackett-luce, noisy-hg, maxent; or a comma list."),
     ] = None,
     parser: Annotated[
         str | None,
@@ -41,6 +50,20 @@ def learn(
     ] = None,
     initial: Annotated[
         str | None, Option(help="Starting values: 100, or 100,90,…, or Max=110,Dep=90.")
+    ] = None,
+    start: Annotated[
+        Path | None, Option(metavar="DIR", help="Go on from the runs of a saved result.")
+    ] = None,
+    faithfulness: Annotated[
+        list[str] | None,
+        Option(metavar="NAMES", help="Start an SPO with P(M ≫ F) = 0.9: 'Max,Ident*', or a file."),
+    ] = None,
+    order: Annotated[
+        Path | None, Option(metavar="FILE", help="Present the forms of this list in its order.")
+    ] = None,
+    hold_out: Annotated[
+        list[str] | None,
+        Option(metavar="LABEL", help="Keep this input from the learner. May be repeated."),
     ] = None,
     a_priori: common.APriori = None,
     core: Annotated[bool, Option("--core", help="Learn from the core of the ERCs alone.")] = False,
@@ -65,6 +88,10 @@ def learn(
     trajectories: Annotated[
         bool, Option("--trajectories", help="Record values as learning goes on, for --out.")
     ] = False,
+    curves: Annotated[
+        str | None,
+        Option(metavar="STEPS", help="Record each form's probability: at 20 points, or 0,10,100."),
+    ] = None,
     diagnostics: Annotated[
         bool,
         Option(
@@ -75,7 +102,8 @@ def learn(
         Path | None, Option(metavar="DIR", help="Save the result, with its tables as CSV.")
     ] = None,
     plot: Annotated[
-        Path | None, Option(metavar="FILE", help="Draw the trajectories as .png, .pdf or .svg.")
+        Path | None,
+        Option(metavar="FILE", help="Draw the trajectories, or curves: .png, .pdf or .svg."),
     ] = None,
     report: common.Report = None,
     table: common.Table = None,
@@ -93,9 +121,10 @@ def learn(
             f"--plasticity has {len(plasticities)} stages, but --noise has {len(noises)}."
         )
     outputs = common.Outputs(json, force, plot, report, table, out)
-    loaded = source.open(a_priori, lexicon)
-    from otjax.analysis.ercs import ercs
-    from otjax.run import runner, storage
+    loaded = source.open(a_priori, lexicon, more or ())
+    from otjax.api.analyses import ercs
+    from otjax.api.learning import learn
+    from otjax.run import storage
 
     if out:
         storage.check_folder(out, force)
@@ -103,13 +132,17 @@ def learn(
         loaded.require_one_language()
     if core:
         loaded = ercs(loaded).core().to_data()
-    result = runner.learn(
-        loaded,
+    points = common.numbers("--curves", curves)
+    result = learn(
+        loaded.holding_out(hold_out) if hold_out else loaded,
         learner,
         runs=runs,
         steps=steps,
         seed=seed,
-        trajectories=trajectories or bool(plot or report),
+        start=_start(loaded, start, faithfulness),
+        order=order and _order(order),
+        trajectories=trajectories or bool(plot and not curves or report),
+        curves=points[0] if points and len(points) == 1 else points or False,  # type: ignore[arg-type]
         diagnostics=(diagnostics or bool(report)) and len(loaded.languages) == 1,
         stop_when_learned=stop_when_learned,
         model=model,
@@ -123,8 +156,36 @@ def learn(
         samples=samples,
         rate=common.numbers("--rate", rate),
     )
-    if diagnostics:
-        diagnosis = result.diagnose()
-        outputs.deliver(result, [diagnosis], {"diagnosis": diagnosis.to_json()})
-    else:
-        outputs.deliver(result)
+    diagnosis = result.diagnose() if diagnostics else None
+    pages, extra = ([diagnosis], {"diagnosis": diagnosis.to_json()}) if diagnosis else ([], {})
+    if not curves:
+        return outputs.deliver(result, pages, extra)
+    table_of_curves = result.to_frame("curves")
+    extra |= {"curves": table_of_curves.to_dict("records")} if json else {}
+    outputs.deliver(result, pages, extra, table_of_curves, result.plot_curves)
+
+
+def _start(data: "Data", saved: Path | None, faithfulness: list[str] | None) -> Any:
+    from otjax.api.analyses import faithful
+    from otjax.api.results import load_result
+    from otjax.grammars import SPO
+
+    if saved and faithfulness:
+        raise InputError("Give --start or --faithfulness, not both.")
+    if faithfulness:
+        return SPO.markedness_first(data, faithful(data, faithfulness))
+    return saved and load_result(saved)
+
+
+def _order(file: Path) -> list:
+    """A form with a frequency comes that many times in a row."""
+    from otjax.formats.reading import read_distribution
+
+    listing, order = read_distribution(file), list[Any]()
+    for at, (input, overt, count, _) in enumerate(listing.pairs):
+        if count % 1 or len(order) + count > MAX_ORDER:
+            raise listing.error(
+                at, f"an order needs whole counts, and {MAX_ORDER:,} at most in all."
+            )
+        order += [overt if input is None else (input, overt)] * int(count)
+    return order

@@ -1,12 +1,12 @@
 """What a command prints, and the files that it writes beside that."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from otjax.errors import InputError
-from otjax.formats.files import check_free, csv_bytes, json_text, write_files
+from otjax.files import check_free, csv_bytes, json_text, write_files
 from otjax.report.page import Page
 
 
@@ -38,8 +38,10 @@ class Outputs:
         pages: Sequence[Any] = (),
         more: Mapping[str, Any] | None = None,
         frame: Any = None,
+        figure: Callable[[], Any] | None = None,
     ) -> None:
-        """`pages` follow the result in text, `more` adds to its JSON, and `frame` is its table.
+        """`pages` follow the result in text, `more` adds to its JSON, and `frame`
+        and `figure` replace its table and plot.
 
         Printing comes first, so that neither a full disk nor a closed pipe costs the other.
         """
@@ -49,9 +51,9 @@ class Outputs:
             else:
                 print(result, *pages, sep="\n\n")
         finally:
-            self._save(result, pages, frame)
+            self._save(result, pages, frame, figure)
 
-    def _save(self, result: Any, pages: Sequence[Any], frame: Any) -> None:
+    def _save(self, result: Any, pages: Sequence[Any], frame: Any, figure: Any) -> None:
         if self.out:
             result.save(self.out, self.force)
         if self.table:
@@ -64,5 +66,6 @@ class Outputs:
             from otjax.report.figures import figure_bytes, figure_format
 
             write_files(
-                {self.plot: figure_bytes(result.plot(), figure_format(self.plot))}, self.force
+                {self.plot: figure_bytes((figure or result.plot)(), figure_format(self.plot))},
+                self.force,
             )

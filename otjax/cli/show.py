@@ -4,7 +4,8 @@ from typing import Annotated
 
 from typer import Option
 
-from otjax.cli import common, predict
+from otjax.cli import common
+from otjax.cli.grammars import GrammarChoice
 from otjax.cli.source import Source
 from otjax.errors import InputError
 
@@ -13,14 +14,8 @@ _MOST_INPUTS, _MOST_CANDIDATES = 30, 12
 
 def show(
     source: Source,
+    choice: GrammarChoice,
     ranking: Annotated[str | None, Option(help="Draw under strata: 'A, B >> C >> D'.")] = None,
-    model: predict.Model = None,
-    values: predict.Values = None,
-    grammar: predict.GrammarFile = None,
-    learner: predict.WhichLearner = None,
-    language: predict.WhichLanguage = None,
-    run: predict.WhichRun = 0,
-    noise: predict.Noise = None,
     everything: Annotated[bool, Option("--all", help="Do not shorten long listings.")] = False,
     html: Annotated[bool, Option("--html", help="Print a web page.")] = False,
     latex: Annotated[bool, Option("--latex", help="Print a LaTeX document.")] = False,
@@ -41,13 +36,9 @@ def show(
     from otjax.report.page import Page
     from otjax.report.tableaux import draw
 
-    if ranking and (values or grammar):
+    if ranking and (choice.values or choice.grammar):
         raise InputError("Give --ranking or a grammar, not both.")
-    chosen = (
-        predict.chosen_grammar(loaded, model, values, grammar, learner, language, run, noise)
-        if values or grammar or model
-        else None
-    )
+    chosen = choice.if_any(loaded)
     whole = everything or html or latex
     drawing = draw(
         loaded,

@@ -1,9 +1,6 @@
 """The arguments by which every command is given its data."""
 
-import functools
-import inspect
-import typing
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,7 +10,7 @@ from typer import Argument, Option
 from otjax.cli.cache import use_compilation_cache
 
 if TYPE_CHECKING:
-    from otjax.tableaux.data import Data
+    from otjax.data.data import Data
 
 
 def _columns(meaning: str) -> Any:
@@ -31,7 +28,11 @@ class Source:
         ),
     ]
     data: Annotated[
-        Path | None, Option(metavar="FILE", help="A second file with the frequencies.")
+        list[Path] | None,
+        Option(
+            metavar="FILE",
+            help="A second file with the frequencies. Repeat it for several languages.",
+        ),
     ] = None
     covariates: Annotated[list[str] | None, _columns("describe a tableau")] = None
     ignore: Annotated[list[str] | None, _columns("are not to be read")] = None
@@ -44,16 +45,21 @@ class Source:
         Option(metavar="NAME", help="Leave out this constraint or input. May be repeated."),
     ] = None
 
-    def open(self, a_priori: list[str] | None = None, lexicon: Path | None = None) -> "Data":
+    def open(
+        self,
+        a_priori: list[str] | None = None,
+        lexicon: Path | None = None,
+        more: Sequence[str] = (),
+    ) -> "Data":
         """Set JAX up for a command, and load its data."""
         use_compilation_cache()
+        from otjax.data.rankings import parse_names
         from otjax.datasets import load
         from otjax.formats.a_priori import read_a_priori
-        from otjax.tableaux.rankings import parse_names
 
         data = load(
-            self.source,
-            self.data,
+            [self.source, *more],
+            self.data or None,
             lexicon=lexicon,
             covariates=self.covariates or (),
             ignore=self.ignore or (),
@@ -67,25 +73,3 @@ class Source:
             lists = (parse_names(own, data.tableaux) for own in self.without if own not in inputs)
             data = data.without(inputs, [name for names in lists for name in names])
         return data.only(self.input) if self.input else data
-
-
-def with_source(command: Callable[..., None]) -> Callable[..., None]:
-    """The command as Typer needs it: with the fields of its `source` among its parameters."""
-    hints = typing.get_type_hints(command, include_extras=True)
-    if hints.get("source") is not Source:
-        return command
-    shared = inspect.signature(Source).parameters
-    own = [
-        parameter.replace(annotation=hints[name])
-        for name, parameter in inspect.signature(command).parameters.items()
-        if name != "source"
-    ]
-
-    @functools.wraps(command)
-    def run(**options: Any) -> None:
-        command(Source(**{name: options.pop(name) for name in shared}), **options)
-
-    parameters = sorted([*shared.values(), *own], key=lambda one: one.default is not one.empty)
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {one.name: one.annotation for one in parameters}
-    return run

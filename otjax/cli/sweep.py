@@ -37,13 +37,13 @@ def sweep(
     """
     outputs = common.Outputs(json, force, plot, report)
     use_compilation_cache()
-    from otjax.studies import files, sweeps
+    from otjax.api import studies, study_files
 
-    arguments = files.read_study(file)
+    arguments = study_files.read_study(file)
     folder = arguments["out"] = out or arguments.get("out") or file.with_name(f"{file.stem}-runs")
     try:
         with _client(scheduler) as client:
-            study = sweeps.sweep(**arguments, client=client)
+            study = studies.sweep(**arguments, client=client)
     except KeyboardInterrupt:
         print(
             f"Stopped. Finished runs are in {folder}, and the same command resumes.",

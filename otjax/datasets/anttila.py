@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from otjax.tableaux.data import Data
+from otjax.data.data import Data
 
 # Each stem's candidates with their tokens. ˈ is main stress and ˌ secondary.
 _FORMS = {

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from otjax.data.data import Data
 from otjax.formats.reading import read_data
-from otjax.tableaux.data import Data
 
 
 def ilokano() -> Data:

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from otjax.data.data import Data
+from otjax.data.labelled import Tableaux
 from otjax.errors import InputError
-from otjax.tableaux.data import Data
-from otjax.tableaux.labelled import Tableaux
 
 # A word of this length has about a million candidates.
 MAX_SYLLABLES = 12

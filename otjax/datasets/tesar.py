@@ -2,9 +2,10 @@
 
 import itertools
 
-from otjax.tableaux.data import Data
-from otjax.tableaux.labelled import Tableaux
-from otjax.tableaux.morphology import Morpheme, word_data
+from otjax.data.data import Data
+from otjax.data.labelled import Tableaux
+from otjax.data.morphology import Morpheme
+from otjax.data.words import word_data
 
 _NAMES = {
     "ML": "MainLeft",

@@ -45,7 +45,7 @@ def certainty(problem: Problem, fitted: Solutions) -> Certainty:
     by_data = with_prior = freedom(problem, fitted, prior.removed(), root)
     if prior.precision.any() or prior.l1:
         with_prior = freedom(problem, fitted, prior, root)
-    if problem.grammar.ranked:
+    if problem.grammar.relative:
         reference = by_data.flat.largest_rigid_set(problem.pool.tableaux.by_name)
     open_, loose = by_data.flat.moves(reference), with_prior.flat.moves(reference)
     raised = (fitted.values != 0) | problem.grammar.ranked

@@ -12,12 +12,9 @@ import numpy as np
 from otjax.errors import InputError
 from otjax.fitting.resampling import fold_scores
 from otjax.fitting.result import Fit
-from otjax.options import typed
-from otjax.report.page import Page, Shown
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.figure import Figure
 
 
 class RatioTest(NamedTuple):
@@ -31,7 +28,14 @@ def likelihood_ratio(smaller: Fit, larger: Fit) -> RatioTest:
 
     Fits with a prior are refitted without it, since it would favour the one with more constraints.
     With weights kept at or above 0 the test is conservative: for one constraint, p is twice the
-    exact value. The result is NaN if a search has not converged.
+    exact value.
+
+    Args:
+        smaller: A fit.
+        larger: One of the same model to the same data, with further constraints.
+
+    Returns:
+        `chi_squared`, `df` and `p`. They are NaN if a search has not converged.
     """
     from scipy.special import chdtrc
 
@@ -54,7 +58,8 @@ def _same_data(a: Fit, b: Fit) -> bool:
 
 def _nested(smaller: Fit, larger: Fit) -> bool:
     if (
-        smaller.model != larger.model
+        smaller.grammar.settings() != larger.grammar.settings()
+        or smaller.model != larger.model
         or not _same_data(smaller, larger)
         or not smaller.values.keys() < larger.values.keys()
     ):
@@ -66,7 +71,7 @@ def _nested(smaller: Fit, larger: Fit) -> bool:
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison(Shown):
+class Comparison:
     """`held_out` has each fit's cross-validated log-likelihood, if that was asked for."""
 
     fits: dict[str, Fit]
@@ -103,28 +108,10 @@ class Comparison(Shown):
         ]
         return {"models": rows, "tests": self.tests}
 
-    def plot(self) -> Figure:
-        """Observed against predicted probabilities, a panel for each model."""
-        from otjax.report.plots import observed_against_predicted
 
-        predicted = {label: own.predictions["predicted"] for label, own in self.fits.items()}
-        return observed_against_predicted(next(iter(self.fits.values())).data, predicted)
-
-    def page(self) -> Page:
-        from otjax.report.fitting import comparison_page
-
-        return comparison_page(self)
-
-
-@typed
-def compare(
-    fits: Sequence[Fit] | Mapping[str, Fit],
-    *,
-    folds: int | None = None,
-    by: str = "token",
-    seed: int = 0,
+def compared(
+    fits: Sequence[Fit] | Mapping[str, Fit], folds: int | None, by: str, seed: int
 ) -> Comparison:
-    """Set fits to the same data side by side. With `folds`, cross-validate them alike."""
     if not isinstance(fits, Mapping):
         models = [own.model for own in fits]
         fits = {

@@ -5,8 +5,8 @@ Values are measured in the problem's units here, and tokens in its least frequen
 
 import numpy as np
 
-from otjax.fitting.problem import Prior, Problem, Solutions
-from otjax.grammars import MaxEnt
+from otjax.fitting.priors import Prior
+from otjax.fitting.problem import Problem, Solutions
 
 # Without a formula, the curvature takes two gradients for each constraint.
 MAX_CONSTRAINTS = 2000
@@ -16,7 +16,7 @@ _ROWS_AT_ONCE = 500
 
 
 def has_formula(problem: Problem) -> bool:
-    return type(problem.grammar) is MaxEnt and not problem.pool.tableaux.hidden
+    return problem.grammar.log_linear and not problem.pool.tableaux.hidden
 
 
 def information_root(problem: Problem, fitted: Solutions) -> np.ndarray:

@@ -9,7 +9,8 @@ import numpy as np
 
 from otjax.cones import can_be_positive, shortest
 from otjax.fitting.curvature import information_root
-from otjax.fitting.problem import Prior, Problem, Solutions
+from otjax.fitting.priors import Prior
+from otjax.fitting.problem import Problem, Solutions
 
 # A value with a larger part than this in the flat directions is not pinned down. The second is for
 # directions that are measured, and not derived from the violations.
@@ -84,10 +85,9 @@ class Freedom(NamedTuple):
 def freedom(problem: Problem, fitted: Solutions, prior: Prior, root: np.ndarray) -> Freedom:
     """What the data and `prior` leave open. `root` is the information's at the fitted values."""
     free = (prior.precision == 0) & ~((fitted.values == 0) & bool(prior.l1))
-    plain = not (problem.grammar.ranked or getattr(problem.grammar, "clipped", False))
     if not free.any():
         return Freedom(Flat.among(free, _INVOLVED), np.zeros(len(free)))
-    derived = plain and not problem.pool.tableaux.hidden
+    derived = problem.grammar.by_margins and not problem.pool.tableaux.hidden
     large = len(problem.standard.tableaux.outputs) > _MANY_CANDIDATES
     best = fitted if prior.penalty(fitted.values) == problem.prior.penalty(fitted.values) else None
     if best is None and (large or not derived):
@@ -99,7 +99,7 @@ def freedom(problem: Problem, fitted: Solutions, prior: Prior, root: np.ndarray)
         if best and best is not fitted:
             fitted, root = best, information_root(problem, best)
         flat = Flat.among(free, _MEASURABLY_INVOLVED).across(np.linalg.qr(root.T)[0].T)
-        shifts = problem.grammar.ranked and free.all()
+        shifts = problem.grammar.relative and free.all()
         open_ = flat.free.sum() - len(flat.normals) > shifts and not prior.l1
         push = _growth(problem, fitted.values, prior) if open_ else np.zeros(len(free))
     return Freedom(_within_bounds(problem, fitted.values, flat), push)

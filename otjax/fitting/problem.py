@@ -1,6 +1,5 @@
 """A model and its data, ready to be fitted to many sets of frequencies at once."""
 
-import dataclasses
 from typing import Any, NamedTuple
 
 import jax
@@ -8,15 +7,15 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from otjax.data.data import Data
+from otjax.data.pooling import pooled, reduced
 from otjax.fitting.optimisers import Limits, minimise
-from otjax.grammars import MaxEnt, NoisyHG, StochasticOT, ValuedGrammar
+from otjax.fitting.priors import Prior
+from otjax.grammars import ValuedGrammar
 from otjax.likelihood import is_exact, log_forms
-from otjax.run.blocks import Block, Kernel, each_run, everywhere
+from otjax.run.blocks import Block, Sharded, each_run, everywhere
 from otjax.run.prediction import predictions
-from otjax.run.testing import corpus_for
 from otjax.tableaux.corpus import Corpus
-from otjax.tableaux.data import Data
-from otjax.tableaux.pooling import pooled, reduced
 
 # A priori rankings are kept by the method of multipliers: a penalty of this much a token, times
 # the squared shortfall, is shifted after each round until no shortfall is left.
@@ -26,26 +25,6 @@ _VMAPPED_CANDIDATES = 500
 _VALUES_AT_ONCE = 20_000_000
 # A column's greatest violation is at most this many of its units.
 _SPREAD = 32
-
-
-class Prior(NamedTuple):
-    """A Gaussian's mean and 1 / variance for each constraint, and the weight of an L1 penalty."""
-
-    mean: np.ndarray
-    precision: np.ndarray
-    l1: np.ndarray
-
-    def removed(self) -> "Prior":
-        return Prior(self.mean, 0 * self.precision, 0 * self.l1)
-
-    def penalty(self, values: np.ndarray) -> float:
-        return float(
-            self.precision @ (values - self.mean) ** 2 / 2 + self.l1 * np.abs(values).sum()
-        )
-
-    @property
-    def keeps_finite(self) -> bool:
-        return bool(self.precision.all() or self.l1.all())
 
 
 class Solutions(NamedTuple):
@@ -94,7 +73,7 @@ def _solve(
 
         def objective(at: Array) -> tuple[Array, Any]:
             values = values_of(at)
-            logs = log_forms(dataclasses.replace(grammar, values=values), corpus)
+            logs = log_forms(grammar.with_values(values), corpus)
             loss = -counts @ jnp.where(counts > 0, logs, 0)
             loss += precision @ (values - mean) ** 2 / 2 + (l1 * at.reshape(-1, size)).sum()
             short = jnp.maximum(order.gap - order.rows @ values + run.settings["pressure"], 0)
@@ -110,7 +89,7 @@ def _solve(
     return each_run(one, block, count, in_turn)
 
 
-solve = Kernel(_solve, x64=True)
+solve = Sharded(_solve, x64=True)
 
 
 class Problem:
@@ -136,20 +115,20 @@ class Problem:
         self.data, self.grammar, self.prior, self.nonnegative = data, grammar, prior, nonnegative
         self.restarts, self.steps, self.seed, self.optimiser = restarts, steps, seed, optimiser
         self.start = prior.mean
-        self.pool, self.forms = pooled(data)
-        own, counts, maxent = self.pool.tableaux, self.pool.frequencies[0], type(grammar) is MaxEnt
+        self.pool, self.forms = pooled(data, grammar.compares_candidates)
+        own, counts, maxent = self.pool.tableaux, self.pool.frequencies[0], grammar.log_linear
         self.sizes = np.ones(len(own.constraints))
         if maxent:
             self.sizes = self.pool.structure.column_sizes(np.ones(len(own.inputs), bool), _SPREAD)
-        self.scale = 1.0 if maxent else float(np.asarray(grammar.noise))
+        self.scale = float(np.asarray(grammar.noise)) if grammar.has_noise else 1.0
         self.unit = self.scale / self.sizes
         self.least = max(counts[counts > 0].min(), 1e-12 * counts.sum())
         winners = _possible_winners(grammar, self.pool)
         self.possible = np.bincount(own.candidate_form, winners) > 0
         self.standard, self._kept = self.pool, np.arange(len(own.forms))
-        if not grammar.ranked:
+        if not grammar.ranked and grammar.compares_candidates:
             self.standard, self._kept = reduced(self.pool, winners, self.sizes)
-        self.corpus = everywhere(corpus_for(grammar, self.standard))
+        self.corpus = everywhere(grammar.packed(self.standard))
         self.smoothed = not is_exact(grammar, self.corpus)
         self.exact = not self.smoothed and bool(grammar.ranked or winners.all())
 
@@ -160,7 +139,7 @@ class Problem:
         self.order = Order(rows, 10 * self.scale if grammar.ranked else 0.0)
 
         # A slope is as accurate as the tokens that bear on its constraint allow.
-        quadrature, table = type(grammar) is StochasticOT, self.pool.structure.relative_violations
+        quadrature, table = grammar.by_quadrature, self.pool.structure.relative_violations
         active = np.maximum.reduceat(table, own.offsets[:-1]) > 0
         bearing = np.bincount(own.form_input, counts / self.least) @ active
         self._accuracy = bearing * (3e-8 if quadrature else 1e-11)
@@ -241,7 +220,7 @@ class Problem:
             "stiffness": _STIFFNESS * (counts.sum(axis=1) / self.scale**2 + tightest),
             "pressure": pressure,
         }
-        heavy = type(self.grammar) is StochasticOT or self.smoothed
+        heavy = self.grammar.by_quadrature or self.smoothed
         in_turn = heavy or max(len(self.pool.tableaux.outputs), width) > _VMAPPED_CANDIDATES
         block = Block(starts, np.zeros(size, np.int32), np.zeros((size, 2), np.uint32), settings)
         shared = (self.grammar, self.corpus, limits, self.order, self.optimiser, in_turn)
@@ -264,7 +243,7 @@ class Problem:
         if self.restarts == 1 or not len(rows):
             return found
         others = first + 5 * self._random_moves(self.restarts - 1)
-        if self.grammar.ranked:
+        if self.grammar.relative:
             others += first.mean() - others.mean(axis=1, keepdims=True)
         row = np.repeat(rows, len(others))
         again = self.solve(
@@ -310,9 +289,7 @@ class Problem:
         """
         if self.exact:
             return solution.logs
-        return predictions(
-            dataclasses.replace(self.grammar, values=solution.values), self.pool
-        ).logs
+        return predictions(self.grammar.with_values(solution.values), self.pool).logs
 
     @property
     def fits_at_once(self) -> int:
@@ -321,12 +298,10 @@ class Problem:
 
 def _possible_winners(grammar: ValuedGrammar, data: Data) -> np.ndarray:
     """Marks the candidates that have a probability above 0, whatever the values."""
-    if grammar.ranked:
-        return data.structure.possible_winners
-    candidates = range(len(data.tableaux.outputs))
-    if type(grammar) is NoisyHG and not grammar.clipped:
-        return np.array(list(map(data.structure.can_win_by_weights, candidates)))
-    return np.ones(len(candidates), bool)
+    can_produce, count = grammar.can_produce, len(data.tableaux.outputs)
+    if grammar.ranked and data.structure.automaton is None:
+        return np.ones(count, bool)
+    return np.array([can_produce(data.structure, candidate) for candidate in range(count)])
 
 
 def log_likelihoods(counts: np.ndarray, logs: np.ndarray) -> np.ndarray:

@@ -10,13 +10,11 @@ from typing import TYPE_CHECKING, Any
 import jax
 import numpy as np
 
+from otjax.data.data import Data
 from otjax.errors import InputError, checked_seed, unknown, warn, whole_number
-from otjax.fitting.estimation import centre_of, checked_prior, fit
+from otjax.fitting.priors import centre_of, checked_prior
 from otjax.fitting.problem import Problem, log_likelihoods
 from otjax.fitting.result import Fit
-from otjax.options import typed
-from otjax.report.page import Page, Shown
-from otjax.tableaux.data import Data
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,7 +27,7 @@ _FAR = 1e300
 
 
 @dataclass(frozen=True, repr=False)
-class Bootstrap(Shown):
+class Bootstrap:
     """`values` has a row for each replicate.
 
     A value is infinite where that replicate's data push it without limit, and NaN where they leave
@@ -62,11 +60,6 @@ class Bootstrap(Shown):
         }
         frame = self.fit.to_frame().rename(columns={"standard_error": "bootstrap_error"})
         return frame.assign(**columns)
-
-    def page(self) -> Page:
-        from otjax.report.fitting import bootstrap_page
-
-        return bootstrap_page(self)
 
 
 def bootstrap(fitted: Fit, replicates: int, by: str, seed: int) -> Bootstrap:
@@ -119,34 +112,6 @@ def _types(problem: Problem) -> np.ndarray:
         return problem.forms[first[input]], by_input[input].tolist()
 
     return np.array(sorted(np.unique(own.form_input[counts > 0]).tolist(), key=contents))
-
-
-@typed
-def cross_validate(
-    data: Data,
-    model: str | None = None,
-    *,
-    folds: int = 5,
-    by: str = "token",
-    prior_sd: Sequence[Any] | float | None = None,
-    prior_mean: Sequence[Any] | float | None = None,
-    seed: int = 0,
-    **options: Any,
-) -> pd.DataFrame:
-    """Held-out log-likelihood for each prior of a grid, with folds of tokens or of types (inputs).
-
-    `prior_sd` and `prior_mean` each list the values to try. `options` are those of `fit`. In the
-    result, `held_out` is the sum over the folds, and `training` the mean. Without a prior,
-    `held_out` is -inf where a fold's fit rules out a form, and NaN where it leaves one open.
-    """
-    means, sds = (
-        list(own) if isinstance(own, Sequence | np.ndarray) else [own]
-        for own in (prior_mean, prior_sd)
-    )
-    if not means or not sds:
-        raise InputError("The grid of priors is empty.")
-    problem = fit(data, model, prior_sd=sds[0], prior_mean=means[0], seed=seed, **options).problem
-    return grid_scores(problem, folds, by, seed, means, sds)
 
 
 def grid_scores(

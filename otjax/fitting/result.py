@@ -1,47 +1,31 @@
-"""What `fit` returns."""
+"""The record of a fit."""
 
 from __future__ import annotations
 
-import dataclasses
 import math
-import os
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from otjax.fitting.certainty import Certainty, certainty
 from otjax.fitting.problem import Problem, Solutions, log_likelihoods
-from otjax.formats.files import json_text, write_files
-from otjax.grammars import ValuedGrammar, with_names
+from otjax.grammars import ValuedGrammar
 from otjax.intervals import Z95
-from otjax.options import typed
-from otjax.report.page import Page, Shown
 from otjax.run import prediction, tables
-from otjax.run.records import versions
+from otjax.run.settings import versions
 from otjax.run.testing import CRITERION
-from otjax.tableaux.data import Data
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.figure import Figure
-
-    from otjax.fitting.resampling import Bootstrap
 
 
-class Fit(Shown):
-    """A fitted grammar. `log_likelihood`, and all that derives from it, leaves out the prior.
-
-    `objective` is what the search maximised: the log-likelihood less the prior's `penalty`. A fit
-    that has not `converged` has no errors, intervals or verdicts.
-    """
-
+class Fit:
     def __init__(self, problem: Problem, solution: Solutions) -> None:
         self.problem, self.solution, self.data = problem, solution, problem.data
         values = solution.values
-        self.grammar: ValuedGrammar = with_names(
-            dataclasses.replace(problem.grammar, values=values), self.data.constraints
+        self.grammar: ValuedGrammar = problem.grammar.with_values(values).named(
+            self.data.constraints
         )
         self.model: str = self.grammar.model
         self.values: dict[str, float] = dict(
@@ -53,7 +37,7 @@ class Fit(Shown):
         self.converged = bool(solution.converged)
         self.tokens = float(self.data.frequencies.sum())
         # Adding a number to all ranking values changes nothing.
-        self.parameters = len(values) - self.grammar.ranked
+        self.parameters = len(values) - self.grammar.relative
 
     def _log_likelihood(self, solution: Solutions) -> float:
         return float(log_likelihoods(self.problem.pool.frequencies[0], self.problem.logs(solution)))
@@ -148,22 +132,6 @@ class Fit(Shown):
             self.data, np.arange(len(forms)), self.data.observed[0], predicted, None
         )
 
-    @typed
-    def predict(self, data: Data | None = None, temperature: float = 1.0) -> pd.DataFrame:
-        """Predictions for the fitted data or for test items, whose constraints match by name."""
-        return prediction.predict(
-            self.grammar,
-            data or self.data,
-            temperature=temperature,
-        )
-
-    @typed
-    def bootstrap(self, replicates: int = 1000, by: str = "token", seed: int = 0) -> Bootstrap:
-        """Refit, with the same prior, to data resampled by "token" or by "type" (input)."""
-        from otjax.fitting.resampling import bootstrap
-
-        return bootstrap(self, replicates, by, seed)
-
     def to_frame(self) -> pd.DataFrame:
         """A row for each constraint, with its standard error and 95% Wald interval.
 
@@ -209,31 +177,8 @@ class Fit(Shown):
             "standard_errors undetermined infinite limited_by_prior held_rankings settings"
         )
         return {
-            **tables.grammar_record(self.data, self.grammar, self.solution.values),
+            **self.grammar.record(self.data),
             **{name: getattr(self, name) for name in names.split()},
             "exact": self.problem.exact,
             "predictions": tables.records(self.predictions),
         }
-
-    def plot(self) -> Figure:
-        """Observed against predicted probabilities."""
-        from otjax.report.plots import observed_against_predicted
-
-        return observed_against_predicted(self.data, {self.model: self.predictions["predicted"]})
-
-    @typed
-    def save(self, file: str | os.PathLike[str], force: bool = False) -> None:
-        """Write the fit as JSON, from which `load_grammar` reads the grammar."""
-        write_files({Path(file).expanduser(): json_text(self.to_json()).encode()}, force)
-
-    @typed
-    def report(self, file: str | os.PathLike[str], force: bool = False, *more: Page) -> None:
-        """Write one self-contained web page about the fit, with any `more` pages of statistics."""
-        from otjax.report.reports import fit_report, write_report
-
-        write_report(fit_report(self, more), Path(file), force)
-
-    def page(self) -> Page:
-        from otjax.report.fitting import fit_page
-
-        return fit_page(self)

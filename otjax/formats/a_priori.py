@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from otjax.data.data import Data
 from otjax.errors import InputError
 from otjax.formats.sheets import read_sheet
-from otjax.tableaux.data import Data
 
 _NO_MARK = {"", "0", "false", "no", "na"}
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from otjax.data.data import Data
 from otjax.errors import InputError
 from otjax.formats.numbers import read_numbers
 from otjax.formats.sheets import read_sheet
 from otjax.options import typed
-from otjax.tableaux.data import Data
 
 # Each convention's standard deviation, from its spread. OTSoft's penalty has the slope
 # (weight − Mu) / (2 Sigma²).
@@ -25,11 +25,17 @@ _CONVENTIONS: dict[str, Callable] = {
 def read_bias(
     file: str | os.PathLike[str], data: Data, spread: str | None = None
 ) -> dict[str, dict[str, float]]:
-    """`prior_mean` and `prior_sd` for `fit`, from rows of constraint, mean and spread.
+    """A prior for `fit`, from rows of constraint, mean and spread.
 
-    `spread` says what the last column is: "sd", as in maxent.ot, or "variance", as in the MaxEnt
-    Grammar Tool. OTSoft's file, with an initial value before the mean, is known by its four
-    columns; its Sigma is a standard deviation divided by √2.
+    Args:
+        file: The rows. OTSoft's file, with an initial value before the mean, is known by its four
+            columns; its Sigma is a standard deviation divided by √2.
+        data: Supplies the constraints.
+        spread: What the last of three columns is: "sd", as in maxent.ot, or "variance", as in the
+            MaxEnt Grammar Tool.
+
+    Returns:
+        The options `prior_mean` and `prior_sd`.
     """
     sheet = read_sheet(Path(file).expanduser())
     known = {*data.constraints, *data.tableaux.abbreviations}

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from otjax.data.labelled import Tableaux
 from otjax.errors import InputError
 from otjax.formats.sheets import read_sheet
-from otjax.tableaux.labelled import Tableaux
 
 _FAITHFUL = {
     **dict.fromkeys(["f", "faith", "faithfulness"], True),

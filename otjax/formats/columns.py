@@ -6,15 +6,15 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from otjax.data.assembly import assemble
+from otjax.data.data import Data
+from otjax.data.labelled import check_size
+from otjax.data.roles import Declared, Roles, assign_roles, find, heads_frequencies
+from otjax.data.table import Table
 from otjax.errors import InputError
-from otjax.formats.files import unguarded
+from otjax.files import unguarded
 from otjax.formats.numbers import is_number, read_numbers
 from otjax.formats.sheets import Sheet
-from otjax.tableaux.assembly import assemble
-from otjax.tableaux.data import Data
-from otjax.tableaux.labelled import check_size
-from otjax.tableaux.roles import Declared, Roles, assign_roles, find, heads_frequencies
-from otjax.tableaux.table import Table
 
 # How far down a header may stand, below titles and notes.
 _HEADER_ROWS = 50

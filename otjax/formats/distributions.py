@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from otjax.data.labelled import Tableaux, canonical
+from otjax.data.roles import find, heads_frequencies
 from otjax.errors import InputError, at_line
 from otjax.formats.numbers import is_number, read_numbers
 from otjax.formats.praat_text import PraatObject
 from otjax.formats.sheets import Sheet
-from otjax.tableaux.labelled import Tableaux, canonical
-from otjax.tableaux.roles import find, heads_frequencies
 
 _SUITE_PAIR = re.compile(r'\s*"[^"]*"\s+"([^"]*)"\s+(\S+)\s+(\d+(?:\s*,\s*\d+)*)\s+(\S.*?)\s*')
 _SUITE_COUNT = re.compile(r"^\s*(\d+)\s+pairs\b", re.MULTILINE)

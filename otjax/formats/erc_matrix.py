@@ -1,8 +1,8 @@
 """A matrix of ERCs: constraint names above rows of W, L and e, with any labels in front."""
 
+from otjax.data.data import Data
 from otjax.errors import InputError
 from otjax.formats.sheets import Sheet
-from otjax.tableaux.data import Data
 
 _MARKS = {"W", "L", "E", "", "·"}
 _LABELS = {"", "input", "winner", "loser", "erc"}

@@ -3,11 +3,12 @@
 import re
 from pathlib import Path
 
+from otjax.data.data import Data
+from otjax.data.morphology import Morpheme
+from otjax.data.words import word_data
 from otjax.errors import InputError, at_line
 from otjax.formats.distributions import Distribution
 from otjax.formats.text import read_text
-from otjax.tableaux.data import Data
-from otjax.tableaux.morphology import Morpheme, word_data
 
 _COUNT = re.compile(r"(\d+)\s+morphs?\b.*")
 _MORPH = re.compile(r"morph\s+(\d+)\b.*")

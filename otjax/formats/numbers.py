@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from otjax.data.labelled import HAND
 from otjax.formats.sheets import Sheet
-from otjax.tableaux.labelled import HAND
 
 _SIGNS = {HAND: "1", "✓": "0", "✔": "0"}
 _MARKS = re.compile(r"[*∗✱!\s]*[*∗✱][*∗✱!\s]*")

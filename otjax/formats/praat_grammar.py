@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from otjax.data.data import Data
+from otjax.data.labelled import Tableaux
 from otjax.errors import InputError
 from otjax.formats.praat_text import PraatObject, Record
-from otjax.tableaux.data import Data
-from otjax.tableaux.labelled import Tableaux
 
 ARROW = r"\->"
 # The Suite strips these symbols from a candidate to get its overt form.

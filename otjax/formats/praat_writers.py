@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from otjax.data.data import Data
 from otjax.errors import InputError, warn
 from otjax.formats.numbers import written
 from otjax.formats.praat_grammar import ARROW, STRATEGIES
-from otjax.tableaux.data import Data
 
 # Praat keeps a count of violations in 16 bits.
 _MOST_VIOLATIONS = 32767

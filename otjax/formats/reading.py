@@ -3,6 +3,8 @@
 import gc
 from pathlib import Path
 
+from otjax.data.data import Data
+from otjax.data.roles import Declared
 from otjax.errors import InputError
 from otjax.formats import distributions
 from otjax.formats.columns import read_table
@@ -14,8 +16,6 @@ from otjax.formats.sheets import Sheet, text_sheet, workbook_sheet
 from otjax.formats.suite_grammar import is_suite_grammar, read_suite_grammar
 from otjax.formats.text import decode, read_bytes
 from otjax.formats.workbooks import is_workbook
-from otjax.tableaux.data import Data
-from otjax.tableaux.roles import Declared
 
 Part = Sheet | PraatObject | Distribution
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from otjax.data.labelled import Tableaux
 from otjax.errors import InputError, at_line
-from otjax.formats.files import unguarded
+from otjax.files import unguarded
 from otjax.formats.text import decode, read_bytes
 from otjax.formats.workbooks import cell_text, first_table, is_workbook
-from otjax.tableaux.labelled import Tableaux
 
 _QUOTED = re.compile(r'"[^"]*"')
 _COMMENT = re.compile(r"(#|%|//)+ \S")

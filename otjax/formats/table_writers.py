@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from otjax.data.data import Data
+from otjax.data.labelled import Tableaux
 from otjax.errors import InputError
-from otjax.formats.files import delimited
+from otjax.files import delimited
 from otjax.formats.numbers import written
-from otjax.tableaux.data import Data
-from otjax.tableaux.labelled import Tableaux
 
 
 def otsoft(data: Data, path: Path) -> dict[Path, str]:

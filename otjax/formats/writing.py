@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from otjax.data.data import Data
+from otjax.data.labelled import canonical
+from otjax.data.roles import Declared
 from otjax.errors import InputError, listed, unknown, warn
+from otjax.files import write_files
 from otjax.formats import praat_writers, table_writers
-from otjax.formats.files import write_files
 from otjax.formats.reading import data_in, distribution_in, parts_of
 from otjax.options import typed
-from otjax.tableaux.data import Data
-from otjax.tableaux.labelled import canonical
-from otjax.tableaux.roles import Declared
 
 if TYPE_CHECKING:
     from otjax.grammars import Grammar
@@ -49,11 +49,18 @@ def save(
     tableaux_only: bool = False,
     force: bool = False,
 ) -> list[Path]:
-    """Write data as "otsoft", "maxent-ot", "hgr", "praat" or "suite", and list the files written.
+    """Write data in another program's format. What the format cannot hold is refused.
 
-    Frequencies and a priori rankings go into files beside it where the format keeps them apart.
-    A Praat file can also hold a `grammar`. What a format cannot hold is refused; `tableaux_only`
-    first leaves out the a priori rankings and the settings that a Praat file brought.
+    Args:
+        data: One language.
+        file: Frequencies and a priori rankings go beside it, where the format keeps them apart.
+        to: "otsoft", "maxent-ot", "hgr", "praat" or "suite". By default the file's ending decides.
+        grammar: One for a Praat file to hold.
+        tableaux_only: Leave out the a priori rankings, and the settings that a Praat file brought.
+        force: Replace existing files.
+
+    Returns:
+        The files that were written.
     """
     path = Path(file).expanduser()
     kind = _format(path, to)

@@ -1,87 +1,262 @@
 """What every grammar can do."""
 
+import dataclasses
 from abc import abstractmethod
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import equinox as eqx
+import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
-from otjax.errors import InputError
-from otjax.lanes import leading, once
-from otjax.streams import Key, Stream, stream
+from otjax import random
+from otjax.data.data import Data
+from otjax.data.structure import Structure
+from otjax.errors import InputError, listed
+from otjax.grammars.inheritance import assumes, drop_what_no_longer_holds
+from otjax.kernels.logspace import NOTHING, logsumexp
+from otjax.kernels.queue import first_success
+from otjax.kernels.seam import with_open_closure
+from otjax.kernels.streams import stream
+from otjax.numbers import plain
+from otjax.tableaux.candidates import Candidates
 from otjax.tableaux.corpus import Corpus
-from otjax.tableaux.packed import Contest
 
 
 class Grammar(eqx.Module):
-    """A distribution over rankings or weightings. Given an array of keys, it draws one a key."""
+    """A distribution over rankings or weightings, written for one evaluation.
+
+    A subclass defines `draw` and `positions`. All else has a default that samples. If it changes
+    how a grammar draws or chooses, it does not inherit that grammar's formulas.
+
+    Attributes:
+        model: The name under which results record it. By default, that of the class.
+        ranked: Whether a draw ranks the constraints, and does not weight them.
+    """
 
     model: ClassVar[str] = "custom"
     ranked: ClassVar[bool] = True
 
-    @abstractmethod
-    def draw(self, key: Key) -> Array:
-        """One evaluation's value for each constraint, shape (constraints, *key.shape)."""
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if cls.sample is not Grammar.sample:
+            raise InputError(
+                f"{cls.__name__} overrides `sample`, but learners call `draw` and `choose` apart. "
+                "Override those."
+            )
+        if "model" not in vars(cls):
+            cls.model = cls.__name__
+        drop_what_no_longer_holds(cls)
 
     def __repr__(self) -> str:
         return eqx.tree_pformat(self, short_arrays=False)
 
     @abstractmethod
+    def draw(self, key: Array) -> Array:
+        """One evaluation's ranking value or weight for each constraint."""
+
+    @abstractmethod
     def positions(self) -> Array:
-        """How high each constraint stands: what trajectories record."""
+        """How high each constraint stands: what results and trajectories record."""
 
-    def choose(self, draw: Array, contest: Contest, index: Array, key: Key) -> Array:
-        """The candidate that wins set `index` of a contest under a draw."""
-        return once(contest.optimal(draw, index, stream(key)))
+    def choose(self, draw: Array, candidates: Candidates, key: Array) -> Array:
+        """The number of the candidate that wins under a draw."""
+        return (candidates.optimal if self.ranked else candidates.least_penalty)(draw, key)
 
-    def best(self, draw: Array, contest: Contest, index: Array, key: Key) -> Array:
+    @assumes()
+    def best(self, draw: Array, candidates: Candidates, key: Array) -> Array:
         """The most harmonic candidate under a draw. Only in MaxEnt may another one be chosen."""
-        return self.choose(draw, contest, index, key)
+        return self.choose(draw, candidates, key)
 
-    def underlying(self, corpus: Corpus, input: Array, key: Key) -> Array:
-        """The set of candidates for an input. Only a grammar with a lexicon has a choice."""
+    def underlying(self, corpus: Corpus, input: ArrayLike, key: Array) -> Candidates:
+        """The candidates for an input. Only a grammar with a lexicon has a choice."""
         if corpus.words is not None:
             raise InputError(
                 "These data leave the underlying forms open, so a grammar needs a lexicon."
             )
-        return input
+        return corpus.candidates(input)
 
-    def sample(self, corpus: Corpus, input: ArrayLike, key: Key) -> Array:
-        """Produce a candidate for an input."""
-        random = stream(key)
-        draw = self.draw(random.child(0))
-        index = self.underlying(corpus, jnp.asarray(input), random.child(2))
-        return self.choose(draw, corpus.production, index, random.child(1))
+    def sample(self, corpus: Corpus, input: ArrayLike, key: Array) -> Array:
+        """The number of a candidate that is produced for an input."""
+        for_draw, for_choice, for_lexicon = jax.random.split(random.fast(key), 3)
+        candidates = self.underlying(corpus, input, for_lexicon)
+        return self.choose(self.draw(for_draw), candidates, for_choice)
+
+    @assumes()
+    def sample_parse(
+        self, corpus: Corpus, form: Array, key: Array, tries: int = 1000, wanted: Any = True
+    ) -> Array:
+        """A parse, sampled given its overt form.
+
+        Args:
+            corpus: The data.
+            form: The number of an overt form.
+            key: A JAX key.
+            tries: How many outputs may be sampled in the search for one with that form.
+            wanted: False spares the work.
+
+        Returns:
+            The parse's number, or -1 if none was found.
+        """
+        input, source = corpus.input(form), stream(key)
+
+        def attempt(key: Array) -> Array:
+            output = self.sample(corpus, input, key).astype(jnp.int32)
+            return jnp.where(corpus.overt(output) == form, output, -1)
+
+        closed = with_open_closure(attempt, source.key())
+        return first_success(jnp.int32(tries), closed, source, jnp.asarray(wanted))
+
+    @assumes()
+    def log_candidates(self, corpus: Corpus) -> Array:
+        """Exact log P(candidate | input) for every candidate. Define it if there is a formula."""
+        raise InputError(f"{type(self).__name__} has no exact probabilities. Use `sampled`.")
+
+    @assumes()
+    def exact_inputs(self, corpus: Corpus) -> Array | bool:
+        """The inputs for which `log_candidates` holds: True for all, False for none, or marks."""
+        return type(self).log_candidates is not Grammar.log_candidates
+
+    @assumes()
+    def log_simulated(self, corpus: Corpus, draws: int) -> Array:
+        """A differentiable estimate of `log_candidates`, from this many fixed draws."""
+        return Grammar.log_candidates(self, corpus)
+
+    def log_smooth(self, corpus: Corpus, draws: int) -> Array:
+        """Every candidate's log-probability: exact where it can be, and elsewhere simulated."""
+        if corpus.words is not None:
+            raise InputError("Exact probabilities need known inputs, not a lexicon.")
+        if (exact := self.exact_inputs(corpus)) is False:
+            return self.log_simulated(corpus, draws)
+        logs = jnp.maximum(self.log_candidates(corpus), NOTHING)
+        if exact is True:
+            return logs
+        marks = jnp.asarray(exact)[corpus.candidate_input]
+        return jnp.where(marks, logs, self.log_simulated(corpus, draws))
+
+    @assumes()
+    def log_form(self, corpus: Corpus, form: Array, draws: int) -> Array:
+        """One overt form's log-probability, from its tableau alone."""
+        input = corpus.input(form)
+        logs, rivals = self.log_smooth(corpus.only(input), draws), corpus.candidates(input)
+        parses = rivals.real & (corpus.overt(rivals.numbers) == form)
+        return logsumexp(jnp.where(parses, logs, NOTHING))
+
+    @assumes()
+    def can_produce(self, structure: Structure, candidate: int) -> bool:
+        """False if no grammar of this class ever lets a candidate win."""
+        by_ranking = self.ranked and type(self).choose is Grammar.choose
+        return not by_ranking or structure.can_win(candidate)
+
+    @assumes()
+    def log_rare(
+        self, structure: Structure, parses: list[int], seed: int
+    ) -> tuple[float, float] | None:
+        """A seldom sampled form's log-probability and relative error, if they can be had."""
+        return None if any(self.can_produce(structure, c) for c in parses) else (-np.inf, 0.0)
+
+    @assumes()
+    def dominance(self) -> np.ndarray:
+        """P(row ≫ column), for a heat map."""
+        raise InputError(f"A {self.model} grammar has no pairwise probabilities.")
+
+    @property
+    @assumes()
+    def samples_by_pairs(self) -> bool:
+        """Whether it draws as an SPO does, so that a pair can be clamped."""
+        return False
+
+    @property
+    def feature_probabilities(self) -> Any:
+        """P(set) for each feature of a lexicon, or None."""
+        return None
+
+    def packed(self, data: Data) -> Corpus:
+        """The data, with just the tables that this grammar's probabilities need."""
+        exact = type(self).log_candidates is not Grammar.log_candidates or self.simulates
+        return data.pack(
+            ranked=self.ranked,
+            weighted=not self.ranked,
+            conditions=False,
+            exact=exact,
+            parsing=False,
+            every_form=False,
+        )
+
+    @property
+    def simulates(self) -> bool:
+        return type(self).log_simulated is not Grammar.log_simulated
+
+    def compensated(self) -> Self:
+        """The same grammar, or several stacked, with nothing that float32 would lose."""
+        return self
+
+    def precise(self) -> Self:
+        """The reverse of `compensated`, on the host."""
+        return self
+
+    @assumes()
+    def condensed(self) -> Self:
+        """One with the same probabilities, which float32 holds well. Runs may be stacked."""
+        return self
+
+    def named(self, constraints: tuple[str, ...]) -> Self:
+        """The same grammar, which `suited_to` now matches to other data by name."""
+        return self
+
+    def suited_to(self, data: Data) -> Self:
+        """The grammar with arrays in the data's order, or an error if it does not suit them."""
+        return jax.tree.map(np.asarray, self)
+
+    def tempered(self, temperature: float) -> Self:
+        raise InputError("A temperature needs a grammar with values.")
+
+    def settings(self) -> dict[str, Any]:
+        """The fields that are single numbers, flags or words."""
+        fields = {f.name: getattr(self, f.name) for f in dataclasses.fields(self) if f.repr}
+        return {
+            name: value if isinstance(value, str) else plain(value)
+            for name, value in fields.items()
+            if isinstance(value, str | int | float) or getattr(value, "shape", None) == ()
+        }
+
+    def record(self, data: Data) -> dict[str, Any]:
+        """The grammar as JSON-ready data, its parameters by constraint name."""
+        values = dict(zip(data.constraints, plain(self.positions()), strict=True))
+        return {"model": self.model, **self.settings(), "values": values}
+
+    def stored(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """What a saved result keeps: the static settings, and every array by its path."""
+        static = {f.name for f in dataclasses.fields(self) if f.metadata.get("static")}
+        arrays = {
+            jax.tree_util.keystr(path, simple=True, separator="."): leaf
+            for path, leaf in jax.tree.leaves_with_path(self)
+        }
+        return {name: value for name, value in self.settings().items() if name in static}, arrays
+
+    @classmethod
+    def restored(cls, settings: dict[str, Any], arrays: dict[str, Any]) -> Self:
+        """The reverse of `stored`. Override it if a field is a pytree."""
+        return cls(**settings, **arrays)
 
 
-class ValuedGrammar(Grammar):
-    """A grammar with one number a constraint, and Gaussian noise of standard deviation `noise`.
+def require_grammar(grammar: Any, opening: str = "Expected") -> None:
+    if not isinstance(grammar, Grammar):
+        raise InputError(
+            f"{opening} a grammar, such as fit.grammar or result.grammar(), not "
+            f"{type(grammar).__name__}."
+        )
 
-    `values` is an array. `predict`, `inspect`, `draw` and `save` also take a dict by name.
-    """
 
-    values: Any
-    noise: ArrayLike
-
-    def __check_init__(self) -> None:
-        if isinstance(self.noise, bool | str | dict | list):
-            raise InputError(f"noise must be a number, not {self.noise!r}.")
-        if isinstance(self.noise, float | int) and not 0 <= self.noise < float("inf"):
-            raise InputError(f"Noise is a standard deviation, and cannot be {self.noise}.")
-
-    def positions(self) -> Array:
-        return jnp.asarray(self.values)
-
-    def column(self, lane_axes: int) -> Array:
-        """The values, shaped to broadcast over lanes."""
-        values = jnp.asarray(self.values, jnp.float32)
-        return leading(values, lane_axes + 1 - values.ndim)
-
-    def unit_noise(self, random: Stream) -> Array:
-        return random.normals(len(self.values))
-
-    def noisy(self, random: Stream) -> Array:
-        noise = jnp.asarray(self.noise, jnp.float32) * self.unit_noise(random)
-        return self.column(noise.ndim - 1) + noise
+def require_constraints(parameters: Any, data: Data) -> Any:
+    """The names that a grammar's array or dict has, all of which the data must know."""
+    names = parameters if isinstance(parameters, dict) else getattr(parameters, "constraints", ())
+    known = {*data.constraints, *data.tableaux.abbreviations}
+    if absent := [name for name in names or () if name not in known]:
+        raise InputError(
+            f"The grammar has {listed(absent)}, which {data.name} lacks. It has "
+            f"{listed(data.constraints)}."
+        )
+    return names

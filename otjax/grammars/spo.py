@@ -1,33 +1,44 @@
 """Stochastic Partial Orders (Jarosz): a probability for the ranking of each pair."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, Self
 
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
+from jax.typing import ArrayLike
 
+from otjax.data.data import Data
+from otjax.data.labelled import Named
+from otjax.data.rankings import chain_lengths, parse_names
 from otjax.errors import InputError
-from otjax.grammars.base import Grammar
+from otjax.grammars.base import Grammar, require_constraints
+from otjax.grammars.inheritance import BEHAVIOUR, assumes
 from otjax.grammars.lexicon import Lexicon
-from otjax.lanes import leading, once, take
-from otjax.streams import Key, Stream, stream
-from otjax.tableaux.bits import pack_words
-from otjax.tableaux.conditions import word_size
+from otjax.kernels import orders
+from otjax.kernels.seam import once
+from otjax.kernels.streams import stream
+from otjax.numbers import plain
+from otjax.options import require
+from otjax.parts import replaced
+from otjax.tableaux.candidates import Candidates
 from otjax.tableaux.corpus import Corpus
-
-# A pair's number and its coin must leave enough of a 32-bit word to shuffle the pairs by.
-MAX_CONSTRAINTS = 256
 
 
 class SPO(Grammar):
-    """`pairwise[a, b]` is P(a ≫ b). A probability of exactly 1 is a categorical ranking.
-
-    Both P(a ≫ b) and P(b ≫ a) are stored, because float32 keeps a small probability accurate
-    long after its complement has been rounded to 1.
+    """A Stochastic Partial Order (Jarosz 2015): a probability for each pair of constraints.
 
     To sample, the pairs are visited in random order. One that is still open is settled by its
     coin, and the order is closed under transitivity. The parameters are therefore not the
     marginals of the sampled rankings.
+
+    Args:
+        pairwise: P(a ≫ b) at [a, b]; exactly 1 for a categorical ranking. Both orders are stored,
+            because float32 keeps a small probability long after its complement has become 1.
+        lexicon: Probabilities of underlying forms. By default the inputs are known.
+
+    Examples:
+        >>> grammar = otjax.SPO([[0, 0.7], [0.3, 0]])
     """
 
     model = "spo"
@@ -35,129 +46,143 @@ class SPO(Grammar):
     lexicon: Lexicon | None = None
 
     @classmethod
-    def uniform(cls, corpus: Corpus) -> "SPO":
+    def uniform(cls, corpus: Corpus) -> Self:
         """Every pair and feature at 0.5, except for the data's a priori rankings."""
-        pairwise = (1 - jnp.eye(corpus.n_constraints, dtype=jnp.float32)) / 2
+        return cls((1 - jnp.eye(corpus.n_constraints, dtype=jnp.float32)) / 2).within(corpus)
+
+    @classmethod
+    def markedness_first(
+        cls, data: Data, faithfulness: str | Iterable[str], probability: float = 0.9
+    ) -> Self:
+        """A soft start for `learn`, in which markedness tends to dominate faithfulness.
+
+        Args:
+            data: Supplies the constraints.
+            faithfulness: Their names. "Ident*" stands for all that begin so.
+            probability: P(M ≫ F) for every such pair; the others have 0.5. The default is the
+                Hidden Structure Suite's.
+
+        Returns:
+            A grammar to give as `start=`.
+        """
+        if not 0 < require("probability", probability, "float") < 1:
+            raise InputError(
+                f"A soft start needs a probability between 0 and 1, not {probability}."
+            )
+        entries = [faithfulness] if isinstance(faithfulness, str) else faithfulness
+        names = [name for entry in entries for name in parse_names(entry, data.tableaux)]
+        faithful = np.isin(data.constraints, names).astype(float)
+        pairwise = 0.5 + (probability - 0.5) * (faithful - faithful[:, None])
+        return cls(pairwise * (1 - np.eye(len(faithful)))).named(data.constraints)
+
+    def within(self, corpus: Corpus) -> Self:
+        """The grammar with the data's a priori rankings, and a lexicon just if they need one."""
+        pairwise = jnp.asarray(self.pairwise, jnp.float32)
         if corpus.a_priori is not None:
             fixed = jnp.asarray(corpus.a_priori) > 0
             pairwise = jnp.where(fixed | fixed.T, fixed, pairwise)
-        return cls(pairwise, Lexicon.uniform(corpus.words) if corpus.words else None)
+        lexicon = corpus.words and (self.lexicon or Lexicon.uniform(corpus.words))
+        return replaced(self, pairwise=pairwise, lexicon=lexicon)
 
-    def underlying(self, corpus: Corpus, input: Array, key: Key) -> Array:
+    def underlying(self, corpus: Corpus, input: ArrayLike, key: Array) -> Candidates:
         if self.lexicon is None or corpus.words is None:
             return super().underlying(corpus, input, key)
-        return self.lexicon.underlying(corpus.words, input, stream(key))
+        return corpus.candidates(self.lexicon.underlying(corpus.words, jnp.asarray(input), key))
 
-    def draw(self, key: Key) -> Array:
+    def draw(self, key: Array) -> Array:
         """For each constraint, the number of constraints that it dominates."""
-        above = self.rankings(key)
+        above = self.order(key)
         return once(len(above) - lax.population_count(above).sum(axis=1).astype(jnp.float32))
 
     def positions(self) -> Array:
         """For each constraint, the sum of its probabilities of dominating the others."""
-        return jnp.sum(self.pairwise, axis=1)
+        return jnp.sum(jnp.asarray(self.pairwise), axis=1)
 
-    def rankings(self, key: Key) -> Array:
-        """Total orders as bit masks, shape (constraints, words, *key.shape).
-
-        The mask of a constraint holds itself and all that dominate it.
-        """
-        random = stream(key)
-        return complete(leading(self.categorical(), random.first.ndim), *self.coins(random))
+    def order(self, key: Array) -> Array:
+        return orders.complete(self.categorical(), *self.coins(key))
 
     def categorical(self) -> Array:
-        """The transitive closure of the categorical pairs, as bit masks."""
         pairwise = jnp.asarray(self.pairwise)
-        count = len(pairwise)
-        reach = ((pairwise == 0) & (pairwise.T > 0) | jnp.eye(count, dtype=bool)).astype(
-            jnp.float32
-        )
-        for _ in range((count - 1).bit_length()):
-            reach = jnp.minimum(jnp.matmul(reach, reach, precision="highest"), 1)
-        singles = singletons(count)
-        return jnp.where(reach[:, :, None] > 0, singles, 0).sum(axis=1, dtype=singles.dtype)
+        return orders.closure((pairwise == 0) & (pairwise.T > 0))
 
-    def coins(self, random: Stream) -> tuple[Array, Array]:
-        """The higher and lower constraint of every pair, in the order of the visit.
-
-        Both have shape (pairs, *lanes).
-        """
-        pairwise = jnp.asarray(self.pairwise, jnp.float32)
-        if len(pairwise) > MAX_CONSTRAINTS:
+    def coins(self, key: Array) -> tuple[Array, Array]:
+        if len(self.pairwise) > orders.MAX_CONSTRAINTS:
             raise InputError(
-                f"Stochastic Partial Orders are limited to {MAX_CONSTRAINTS} constraints, "
-                f"not {len(pairwise)}."
+                f"Stochastic Partial Orders are limited to {orders.MAX_CONSTRAINTS} constraints, "
+                f"not {len(self.pairwise)}."
             )
-        a, b = np.triu_indices(len(pairwise), 1)
-        forward, backward = pairwise[a, b], pairwise[b, a]
-        # The coin is tossed for the rarer order, whose probability is the accurate one.
-        rarer = jnp.minimum(forward, backward) / (forward + backward)
-        threshold, rare_is_backward = once(
-            ((rarer * 2.0**32).astype(jnp.uint32), backward < forward)
-        )
-        axes = random.first.ndim
-        pair = leading(jnp.arange(len(a), dtype=jnp.uint32), axes)
-        rare = random.word(2 * pair) < leading(threshold, axes)
-        flipped = rare == leading(rare_is_backward, axes)
-        bits = (2 * len(a) - 1).bit_length()
-        tickets = random.word(2 * pair + 1) >> bits << bits | 2 * pair | flipped
-        outcome = (_sorted(once(tickets)) & (2**bits - 1)).astype(jnp.int32)
-        ends = np.column_stack([a, b]).astype(np.int32)
-        return once((take(ends.ravel(), outcome), take(ends[:, ::-1].ravel(), outcome)))
+        return orders.toss(jnp.asarray(self.pairwise, jnp.float32), stream(key))
+
+    @property
+    @assumes(*BEHAVIOUR, "order")
+    def samples_by_pairs(self) -> bool:
+        return True
+
+    @property
+    def feature_probabilities(self) -> Any:
+        return self.lexicon and self.lexicon.probabilities[..., 1]
+
+    @assumes()
+    def dominance(self) -> np.ndarray:
+        return np.asarray(self.pairwise, float)
+
+    def named(self, constraints: tuple[str, ...]) -> Self:
+        return replaced(self, pairwise=Named.of(self.pairwise, constraints))
+
+    def suited_to(self, data: Data) -> Self:
+        pairwise = np.asarray(self.pairwise, np.float32)
+        if names := require_constraints(self.pairwise, data):
+            places = {name: at for at, name in enumerate(names)}
+            order = data.tableaux.per_constraint(places).astype(int)
+            pairwise = pairwise[np.ix_(order, order)]
+        _check_pairwise(pairwise, data)
+        return replaced(self, pairwise=pairwise)
+
+    def record(self, data: Data) -> dict[str, Any]:
+        names = data.constraints
+        pairwise = {
+            a: {b: p for b, p in zip(names, row, strict=True) if b != a}
+            for a, row in zip(names, plain(self.pairwise), strict=True)
+        }
+        record: dict[str, Any] = {} if type(self) is SPO else {"model": self.model}
+        if data.morphology is None or self.lexicon is None:
+            return {**record, "pairwise": pairwise}
+        lexicon: dict[str, dict[str, float]] = {}
+        shares = plain(self.feature_probabilities)
+        for (morpheme, feature), p in zip(data.morphology.features, shares, strict=True):
+            lexicon.setdefault(morpheme, {})[feature] = p
+        return {**record, "pairwise": pairwise, "lexicon": lexicon}
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any], data: Data) -> Self:
+        rows, lexicon = record["pairwise"], None
+        table = [[0 if a == b else row[b] for b in rows] for a, row in rows.items()]
+        # Data with known inputs have no use for a lexicon.
+        if "lexicon" in record and (morphology := (data.words or data).morphology):
+            is_set = np.array([record["lexicon"][name][f] for name, f in morphology.features])
+            probabilities: Any = np.column_stack([1 - is_set, is_set]).astype(np.float32)
+            lexicon = Lexicon(probabilities)
+        return cls(table, lexicon).named(tuple(rows))
+
+    @classmethod
+    def restored(cls, settings: dict[str, Any], arrays: dict[str, Any]) -> Self:
+        arrays = dict(arrays)
+        if "lexicon.probabilities" in arrays:
+            arrays["lexicon"] = Lexicon(arrays.pop("lexicon.probabilities"))
+        return cls(**settings, **arrays)
 
 
-def _sorted(tickets: Array) -> Array:
-    """Sort distinct numbers along the first axis."""
-    if len(tickets) > 500 or len(tickets) == 0:
-        return jnp.sort(tickets, axis=0, stable=False)
-
-    # Selection is quadratic, but unlike XLA's sort it is vectorised over the lanes.
-    def next_smallest(floor: Array, _: None) -> tuple[Array, Array]:
-        smallest = (tickets - floor).min(axis=0) + floor
-        return smallest + 1, smallest
-
-    return lax.scan(next_smallest, jnp.zeros_like(tickets[0]), length=len(tickets))[1]
-
-
-def singletons(count: int) -> np.ndarray:
-    """The bit mask of each single constraint, shape (constraints, words)."""
-    return pack_words(np.eye(count, dtype=bool), 1, word_size(count))
-
-
-def holds(masks: Array, constraint: Array) -> Array:
-    """Whether masks of shape (..., words, *lanes) contain each lane's constraint."""
-    size, axis = 8 * masks.dtype.itemsize, masks.ndim - constraint.ndim - 1
-    bit = jnp.ones((), masks.dtype) << (constraint % size).astype(masks.dtype)
-    word = _select(
-        [lax.index_in_dim(masks, w, axis, False) for w in range(masks.shape[axis])],
-        constraint // size,
+def _check_pairwise(pairwise: np.ndarray, data: Data) -> None:
+    names = data.constraints
+    if pairwise.shape != (len(names),) * 2:
+        raise InputError(f"An SPO of shape {pairwise.shape} is given for {len(names)} constraints.")
+    sound = (pairwise >= 0) & (np.abs(pairwise + pairwise.T - 1) < 1e-3) | np.eye(
+        len(names), dtype=bool
     )
-    return word & bit != 0
-
-
-def _select(rows: list[Array], index: Array) -> Array:
-    """`rows[index]` lane by lane. Selects are vectorised, where a gather would not be."""
-    chosen = rows[0]
-    for number, row in enumerate(rows[1:], 1):
-        chosen = jnp.where(index == number, row, chosen)
-    return chosen
-
-
-def settle(above: Array, higher: Array, lower: Array) -> Array:
-    """Add `higher` ≫ `lower` and all that follows from it, unless the reverse already holds."""
-    higher, lower = higher.astype(above.dtype), lower.astype(above.dtype)
-    if above.shape[1] == 1:
-        over, under = _select(list(above), higher), holds(above, lower)
-    else:
-        # A chain of selects this long would no longer be vectorised.
-        rows = leading(jnp.arange(len(above), dtype=above.dtype), above.ndim - 1)
-        over, under = once((jnp.where(rows == higher, above, 0).max(axis=0), holds(above, lower)))
-    gained = once(jnp.where(holds(over, lower), 0, over))
-    return above | jnp.where(under[:, None], gained, 0)
-
-
-def complete(above: Array, higher: Array, lower: Array) -> Array:
-    """Settle every pair in turn."""
-    lanes = jnp.broadcast_shapes(above.shape[2:], higher.shape[1:])
-    above = jnp.broadcast_to(above, above.shape[:2] + lanes)
-    return lax.scan(lambda above, pair: (settle(above, *pair), None), above, (higher, lower))[0]
+    for a, b in np.argwhere(~sound)[:1]:
+        raise InputError(
+            f"P({names[a]} ≫ {names[b]}) and its reverse must be probabilities that sum to 1."
+        )
+    chain_lengths(
+        data.tableaux, [(names[a], names[b]) for a, b in np.argwhere(pairwise.T == 0) if a != b]
+    )

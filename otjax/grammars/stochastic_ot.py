@@ -1,69 +1,90 @@
 """Stochastic Optimality Theory."""
 
-import dataclasses
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import equinox as eqx
 import jax.numpy as jnp
 import numpy as np
-from jax import Array, lax
-from jax.typing import ArrayLike
+from jax import Array
 
-from otjax.grammars.base import ValuedGrammar
-from otjax.lanes import leading, once
-from otjax.streams import Key, stream
-
-# Beside values this many times the noise, rounding would leave ties to the order of the columns.
-_DWARFED = 2.0**15
+from otjax.grammars.inheritance import BEHAVIOUR, assumes
+from otjax.grammars.valued import ValuedGrammar, flow_of, gaussian_dominance
+from otjax.kernels import gaussian
+from otjax.kernels.compensated import noisy_ranking, split
+from otjax.parts import replaced
+from otjax.tableaux.corpus import Corpus
 
 
 class StochasticOT(ValuedGrammar):
     """Constraints are ranked by their ranking values plus Gaussian noise (Boersma 1997).
 
-    Without noise, constraints with equal values are ranked at random. During learning, `remainder`
-    is a further part of each value, kept apart so that it is not rounded away.
+    At each evaluation, A ≫ B if value(A) + noise × z(A) > value(B) + noise × z(B), with each z
+    standard normal. Without noise, constraints with equal values are ranked at random.
+
+    Args:
+        values: The ranking values.
+        noise: The standard deviation of the noise; 2 by default.
+
+    Examples:
+        >>> grammar = otjax.StochasticOT({"*Coda": 102, "Max": 100})
     """
 
     model = "stochastic-ot"
-    noise: ArrayLike = 2.0
+    # During learning, a further part of each value, kept apart so that it is not rounded away.
     remainder: Any = eqx.field(default=None, kw_only=True, repr=False)
 
-    # Noise never bridges a gap of this many times its size.
-    reach: ClassVar[float] = 20.0
+    def draw(self, key: Array) -> Array:
+        values = self.positions()
+        remainder = jnp.zeros_like(values) if self.remainder is None else self.remainder
+        noise, z = jnp.asarray(self.noise, values.dtype), self.unit_noise(key)
+        return noisy_ranking(values, remainder, noise, z.astype(values.dtype))
 
-    def draw(self, key: Key) -> Array:
-        random = stream(key)
-        values = self.column(random.first.ndim)
-        rest = (
-            0.0
-            if self.remainder is None
-            else leading(self.remainder, values.ndim - self.remainder.ndim)
-        )
+    def with_values(self, values: Any, remainder: Any = None) -> Self:
+        return replaced(self, values=values, remainder=remainder)
 
-        def small_part() -> Array:
-            return rest + jnp.asarray(self.noise, jnp.float32) * self.unit_noise(random)
+    @assumes(*BEHAVIOUR)
+    def log_candidates(self, corpus: Corpus) -> Array:
+        values = self.positions()
+        noise = jnp.asarray(self.noise, values.dtype)
+        # Exact sums of 1 make the small difference between a sure form and certainty accurate.
+        return corpus.log_softmax(gaussian.log_probabilities(values, noise, flow_of(corpus)))
 
-        def untied(noisy: Array) -> Array:
-            z, small = once((self.unit_noise(random), small_part()))
+    @assumes(*BEHAVIOUR, "log_candidates")
+    def exact_inputs(self, corpus: Corpus) -> Array | bool:
+        return corpus.flow is not None
 
-            def count(other: Array, below: Array) -> Array:
-                gaps = (values - values[other]) + (small - small[other])
-                return below + ((gaps > 0) | (gaps == 0) & (z > z[other]))
+    @assumes("draw", "unit_noise")
+    def dominance(self) -> np.ndarray:
+        return gaussian_dominance(self)
 
-            below = lax.fori_loop(0, len(values), count, jnp.zeros_like(noisy))
-            spacing = jnp.maximum(once(jnp.abs(noisy).max(axis=0)), 1) * 2.0**-22
-            return jnp.where(large > 0, noisy + below * spacing, noisy)
+    @property
+    @assumes("draw", "choose", "ranked")
+    def relative(self) -> bool:
+        return True
 
-        # XLA vectorises this sum better than a maximum.
-        large = once((jnp.abs(values) >= self.noise * _DWARFED).astype(jnp.int32).sum(axis=0))
-        return lax.cond(large.sum() > 0, untied, lambda noisy: noisy, once(values + small_part()))
+    @property
+    @assumes("log_candidates", *BEHAVIOUR)
+    def by_quadrature(self) -> bool:
+        return True
 
+    def compensated(self) -> Self:
+        return self.with_values(*split(self.precise().values))
+
+    def precise(self) -> Self:
+        if self.remainder is None:
+            return self
+        return self.with_values(np.asarray(self.values, float) + self.remainder)
+
+    @assumes(*BEHAVIOUR, "log_candidates")
     def condensed(self) -> Self:
-        """The same probabilities from values near 0, which float32 holds well. Runs may stack."""
+        return self.with_gaps_of_at_most(20)
+
+    def with_gaps_of_at_most(self, reach: float) -> Self:
+        """Values around 0, with no gap above this many times the noise, which never spans it."""
         values, noise = np.asarray(self.values, float), np.asarray(self.noise, float)[..., None]
         order = np.argsort(values, axis=-1)
         ascending = np.take_along_axis(values, order, -1)
         gaps = np.diff(ascending, axis=-1, prepend=ascending[..., :1])
-        gaps = np.where(noise > 0, np.minimum(gaps, self.reach * noise), gaps > 0)
+        gaps = np.where(noise > 0, np.minimum(gaps, reach * noise), gaps > 0)
         places = np.cumsum(gaps, axis=-1) - gaps.sum(axis=-1, keepdims=True) / 2
-        return dataclasses.replace(self, values=np.take_along_axis(places, order.argsort(-1), -1))
+        return self.with_values(np.take_along_axis(places, order.argsort(-1), -1))

@@ -1,93 +1,80 @@
 """Harmonic Grammar: the candidate with the least weighted sum of violations wins."""
 
-import equinox as eqx
+import jax
 import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
-from otjax.errors import InputError
-from otjax.grammars.base import ValuedGrammar
-from otjax.lanes import once
-from otjax.options import require
-from otjax.streams import Key, Stream, stream
-from otjax.tableaux.bits import BitTable
-from otjax.tableaux.packed import Contest
-from otjax.tableaux.tiles import Jitter, tied
+from otjax.grammars import simulation
+from otjax.grammars.inheritance import assumes
+from otjax.grammars.valued import ValuedGrammar
+from otjax.kernels.arrays import indices, take
+from otjax.tableaux.candidates import Candidates
+from otjax.tableaux.corpus import Corpus
 
 
-class NoisyHG(ValuedGrammar):
-    """Gaussian noise is added to the weights at each evaluation (Boersma and Pater 2016).
+class WeightedGrammar(ValuedGrammar):
+    """The base of weighted models. Noise comes from `draw`, `candidate_noise` or both.
 
-    With `clipped`, a weight that the noise takes below 0 counts as 0, as in Praat's LinearOT.
+    Args:
+        values: The weights, which start at 0 in `learn`.
+        noise: A scale for the subclass to use; 1 by default.
     """
 
-    model = "noisy-hg"
     ranked = False
-    noise: ArrayLike = 2.0
-    clipped: bool = eqx.field(static=True, default=False)
+    noise: ArrayLike = 1.0
+    initial, gap = 0.0, 0.0
 
-    def __check_init__(self) -> None:
-        require("clipped", self.clipped, "bool")
+    def draw(self, key: Array) -> Array:
+        """One evaluation's weights. By default they are the values."""
+        return self.positions()
 
-    def draw(self, key: Key) -> Array:
-        weights = self.noisy(stream(key))
-        return once(jnp.maximum(weights, 0) if self.clipped else weights)
+    def candidate_noise(self, violations: Array, key: Array) -> ArrayLike:
+        """What is added to the penalty of one candidate with these violations; by default 0."""
+        return 0.0
 
-    def choose(self, draw: Array, contest: Contest, index: Array, key: Key) -> Array:
-        return _most_harmonic(draw, contest, index, stream(key))
+    @property
+    def _noisy_candidates(self) -> bool:
+        return type(self).candidate_noise is not WeightedGrammar.candidate_noise
+
+    def choose(self, draw: Array, candidates: Candidates, key: Array) -> Array:
+        noise = self.candidate_noise if self._noisy_candidates else None
+        return candidates.least_penalty(draw, key, noise)
+
+    @property
+    @assumes("choose", "candidate_noise")
+    def compares_candidates(self) -> bool:
+        return True
+
+    @assumes("choose", "underlying")
+    def log_simulated(self, corpus: Corpus, draws: int) -> Array:
+        keys = simulation.fixed_keys(draws, 0), simulation.fixed_keys(draws, 1)
+        candidates = indices(len(corpus.candidate_form))
+
+        def penalties(for_draw: Array, for_candidates: Array) -> Array:
+            sums = corpus.penalties(self.draw(for_draw))
+            if not self._noisy_candidates:
+                return sums
+            each = jax.random.split(for_candidates, len(candidates))
+            return sums + jax.vmap(self.candidate_noise, (1, 0))(
+                corpus.violations(candidates), each
+            )
+
+        return softened(corpus, lambda keys: jax.vmap(penalties, out_axes=1)(*keys), keys)
 
 
-class MaxEnt(ValuedGrammar):
-    """A candidate's probability is proportional to exp(−penalty) (Goldwater and Johnson 2003)."""
+def softened(corpus: Corpus, penalties: simulation.Round, draws: simulation.Draws) -> Array:
+    """Log-probabilities from the penalties in each round of draws, shape (candidates, draws).
 
-    model = "maxent"
-    ranked = False
-    noise: ArrayLike = eqx.field(static=True, default=0.0)
-
-    def __check_init__(self) -> None:
-        if self.noise != 0:
-            raise InputError("MaxEnt has no evaluation noise.")
-
-    def draw(self, key: Key) -> Array:
-        lanes = stream(key).first.shape
-        return jnp.broadcast_to(self.column(len(lanes)), (len(self.values), *lanes))
-
-    def choose(self, draw: Array, contest: Contest, index: Array, key: Key) -> Array:
-        return _most_harmonic(draw, contest, index, stream(key), _gumbel)
-
-    def best(self, draw: Array, contest: Contest, index: Array, key: Key) -> Array:
-        return _most_harmonic(draw, contest, index, stream(key))
-
-
-def _penalties(violations: BitTable, weights: Array, candidates: Array) -> Array:
-    words = violations.fetch(candidates)
-    if violations.columns > 64:
-        return once((violations.unpack(words) * weights[:, None]).sum(axis=0))
-    # Counts that all lanes share are unpacked just once.
-    counts = (
-        once(violations.unpack(words))
-        if candidates[0].size == 1
-        else [violations.unpack(words, k) for k in range(violations.columns)]
+    A tableau's softmax is as soft as a small part of the least noise between two neighbours in it.
+    """
+    input, count = corpus.candidate_input, corpus.n_inputs
+    first = penalties(jax.tree.map(lambda rounds: rounds[0], draws))
+    spread = simulation.spread(first - jnp.roll(first, 1, axis=0)) * 0.5**0.5
+    spread *= input == jnp.roll(input, 1)
+    most = jax.ops.segment_max(spread, input, count)
+    least = jax.ops.segment_min(jnp.where(spread > 1e-5, spread, take(most, input)), input, count)
+    softness = simulation.SOFTNESS * take(jnp.maximum(jnp.maximum(least, most / 32), 1e-5), input)
+    return simulation.log_mean(
+        lambda some: corpus.log_softmax(-penalties(some) / softness[:, None]), draws
     )
-    # Written out, the sum is one vectorised loop, with no array of products in between.
-    terms = (counts[k] * weights[k] for k in range(violations.columns))
-    return once(sum(terms, jnp.float32(0)))
-
-
-def _most_harmonic(
-    weights: Array, contest: Contest, index: Array, random: Stream, jitter: Jitter = None
-) -> Array:
-    def survivors(violations: BitTable, weights: Array, candidates: Array, random: Stream) -> Array:
-        penalties = _penalties(violations, weights, candidates)
-        penalties = once(penalties + jitter(random, candidates)) if jitter else penalties
-        return tied(penalties, penalties.min(axis=0))
-
-    # One set under many weightings is vectorised over the weightings, and needs no tiles.
-    if contest.tiles is None or jnp.size(index) == 1 < weights[0].size:
-        return contest.search(survivors, weights, index, random)
-    return once(contest.tiles.least(weights, index, random, jitter))
-
-
-def _gumbel(random: Stream, candidates: Array) -> Array:
-    """With this added to the penalties, the least is a MaxEnt sample."""
-    return jnp.log(-jnp.log(random.uniform(candidates)))

@@ -1,11 +1,14 @@
 """Learners, the parts that they are made of, and the published algorithms as presets."""
 
 from otjax.learners.base import Clock, Learner
-from otjax.learners.error_driven import ErrorDriven
+from otjax.learners.error_driven import ErrorDriven, State, Trial
 from otjax.learners.joint import JointSPO
-from otjax.learners.parsers import EIP, RIP, RRIP, Parser
-from otjax.learners.reward import BatchSPO, OnlineSPO
+from otjax.learners.orders import InOrder
+from otjax.learners.parsers import EIP, RIP, RRIP, Attempt, Parse
+from otjax.learners.reward import BatchSPO, OnlineSPO, RewardLearner
 from otjax.learners.rules import CEDRA, EDCD, GLA, MINGLA, Reranking, perceptron
+from otjax.learners.schedules import current
+from otjax.learners.training import Trained, train
 
 PRESETS: dict[str, Learner] = {
     learner.name: learner
@@ -19,8 +22,10 @@ PRESETS: dict[str, Learner] = {
         JointSPO(),
     )
 }
+"""The learners that `learn` knows by name."""
 
 __all__ = [
-    "CEDRA", "EDCD", "EIP", "GLA", "MINGLA", "PRESETS", "RIP", "RRIP", "BatchSPO", "Clock",
-    "ErrorDriven", "JointSPO", "Learner", "OnlineSPO", "Parser", "Reranking", "perceptron",
+    "CEDRA", "EDCD", "EIP", "GLA", "MINGLA", "PRESETS", "RIP", "RRIP", "Attempt", "BatchSPO",
+    "Clock", "ErrorDriven", "InOrder", "JointSPO", "Learner", "OnlineSPO", "Parse", "Reranking",
+    "RewardLearner", "State", "Trained", "Trial", "current", "perceptron", "train",
 ]  # fmt: skip

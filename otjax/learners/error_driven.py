@@ -1,8 +1,7 @@
 """Error-driven learning: a model, an update rule, a parser and two schedules."""
 
 import dataclasses
-import functools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Self
 
 import equinox as eqx
@@ -11,229 +10,316 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from otjax.compensated import Compensated
-from otjax.errors import InputError, unknown
-from otjax.grammars import MODELS, MaxEnt, NoisyHG, StochasticOT, ValuedGrammar
-from otjax.lanes import leading, once
-from otjax.learners.base import Clock, Counts, Learner
-from otjax.learners.parsers import PARSERS, Attempt, Parse
+from otjax import random
+from otjax.data.data import MODEL_SETTINGS, Data
+from otjax.errors import InputError
+from otjax.grammars import Grammar, ValuedGrammar
+from otjax.grammars.models import as_model, usual_noise
+from otjax.kernels import compensated
+from otjax.learners import orders, rules
+from otjax.learners.base import Clock, Info, Learner
+from otjax.learners.parsers import Attempt, Parse, as_parse, as_parser
 from otjax.learners.rules import GLA, Reranking, Rule, perceptron
 from otjax.learners.schedules import checked_schedule, current
-from otjax.options import require
-from otjax.streams import stream
+from otjax.options import require, require_optimiser
+from otjax.parts import as_pytree, replaced
 from otjax.tableaux.corpus import Corpus
-from otjax.tableaux.data import MODEL_SETTINGS, Data
 
-# What each model starts from, and how far apart it keeps an a priori ranking.
-_INITIAL = {"stochastic-ot": 100.0, "noisy-hg": 10.0, "maxent": 0.0}
-_GAP = {"stochastic-ot": 20.0, "noisy-hg": 0.0, "maxent": 0.0}
-# The default plasticities suit differences of up to this many violations.
-_USUAL_DIFFERENCE = 3
-# One error with more than this many would throw a weight too far to come back.
+# One error of more than this many usual violations would throw a weight too far to come back.
 _OUTLIER = 16
-# So few whole steps of so few bits add up exactly, and values that should be equal stay equal.
-_CARRY_EVERY, _STEP_BITS = 64, 17
+# Whole steps of so few bits add up exactly, and values that should be equal stay equal.
+_STEP_BITS = 17
+
+
+class State(NamedTuple):
+    """An error-driven learner's state.
+
+    Attributes:
+        values: The ranking values or weights. A `configured` learner with a built-in re-ranking
+            rule, and no subclass, shifts them so that the highest starts at the model's `initial`.
+        remainder: What rounding to float32 has taken from them.
+        optimiser: The state of any optimiser.
+    """
+
+    values: Array
+    remainder: Array
+    optimiser: Any = None
 
 
 class Trial(NamedTuple):
-    """One datum's outcome: what the learner produced, and what it took the datum to be."""
+    """What an error-driven step reports as `info["trial"]`.
 
-    attempt: Attempt
-    parse: Parse
+    Attributes:
+        form: The observed overt form.
+        produced: The candidate that the learner produced.
+        winner: What the datum was taken to be: a candidate, or violations.
+        update: Whether that led to an update.
+        plasticity: That of the step.
+    """
 
-    def counts(self) -> Counts:
-        skipped = {} if self.parse.skipped is False else {"skipped": self.parse.skipped}
-        return {"updates": self.parse.update, **skipped}
+    form: Array
+    produced: Array
+    winner: Array
+    update: Array
+    plasticity: Array
+
+
+def _part(convert: Callable[[Any], Any] = as_pytree) -> Any:
+    return eqx.field(default=None, converter=lambda x: None if x is None else convert(x))
 
 
 class ErrorDriven(Learner):
-    """Draw a datum, produce an output, and on an error apply `rule` (Magri and Storme, Table 1).
+    """Draw a datum, produce an output, and on an error apply a rule (Magri and Storme, Table 1).
 
-    `plasticity` and `noise` are each a number, a list with one number for each of several equal
-    stages, or a function of the step. `initial` and `relative_plasticity` are each a number, a list
-    or a dict by constraint. After every update, each constraint is pushed `gap` below any that
-    dominates it a priori. Weights are kept at or above 0 unless `nonnegative` is False; `clipped`
-    is that of `NoisyHG`.
+    The update is values ← values + plasticity × rule(difference, noisy values). An argument that is
+    left at None is filled by `learn` from its options or the data's protocol, if they have it.
 
-    The GLA for a weighted model is the perceptron rule. The other re-ranking rules need rankings.
-    With the default plasticity, its steps are scaled to the size of each constraint's violations.
+    Args:
+        rule: An update rule. The default, `GLA`, is the perceptron for a weighted model.
+        model: A name, a subclass of `ValuedGrammar`, or an instance of one. By default stochastic
+            OT.
+        parser: A name or a parser, for hidden structure. By default RIP.
+        plasticity: A number, one for each of several equal stages, or a function of the step. By
+            default 2, 0.2, 0.02 and 0.002, with the perceptron's steps scaled to the size of each
+            constraint's violations; or with an optimiser, 1.
+        noise: Likewise. By default the model's.
+        initial: The starting values: a number, a list or a dict by constraint. By default the
+            model's.
+        relative_plasticity: Likewise, a factor on each constraint's steps. By default 1.
+        gap: After every update, a constraint is pushed this far below any that dominates it a
+            priori. By default the model's.
+        nonnegative: Whether weights are kept at or above 0, as they are by default.
+        clipped: That of `NoisyHG`.
+        optimiser: Any optax transformation. It is given minus the rule's change as its gradient,
+            which is 0 after a correct output, and its updates take the place of that change.
+        order: A function `order(corpus, key, clock)` that gives a datum, or a list of inputs, overt
+            forms or pairs of the two. By default data are drawn by frequency.
 
-    The state is the values less `origin`, each held as two floats so that no update is lost.
+    Examples:
+        >>> learner = otjax.ErrorDriven(otjax.learners.CEDRA, plasticity=0.1, parser="eip")
     """
 
-    rule: Rule = GLA
-    model: str | None = eqx.field(static=True, default=None)
-    parser: Any = None
-    plasticity: Any = None
-    noise: Any = None
+    rule: Rule = eqx.field(default=GLA, converter=as_pytree)
+    model: Any = _part(as_model)
+    parser: Any = _part(as_parser)
+    plasticity: Any = _part()
+    noise: Any = _part()
     initial: Any = None
     relative_plasticity: Any = None
     gap: Any = None
     nonnegative: bool | None = eqx.field(static=True, default=None)
     clipped: bool | None = eqx.field(static=True, default=None)
-    start: Any = eqx.field(default=None, kw_only=True, repr=False)
+    optimiser: Any = eqx.field(static=True, default=None)
+    order: Any = _part()
+    # `configured` sets these three: whether the default plasticity scales the steps, what float32
+    # loses of `initial`, and what is taken off all the values.
+    scaled_steps: bool | None = eqx.field(static=True, default=None, kw_only=True)
+    remainder: Any = eqx.field(default=None, kw_only=True, repr=False)
     origin: Any = eqx.field(default=None, kw_only=True, repr=False)
 
-    batching = "broadcast"
     defaults = {
         "model": "stochastic-ot",
         "parser": "rip",
         "plasticity": (2, 0.2, 0.02, 0.002),
-        "noise": 2,
-        "initial": None,
-        "relative_plasticity": None,
-        "gap": None,
         "nonnegative": True,
-        "clipped": False,
+        **dict.fromkeys(["noise", "initial", "relative_plasticity", "gap", "clipped"]),
+        **dict.fromkeys(["optimiser", "order"]),
     }
 
-    def protocol(self, data: Data) -> Mapping[str, Any]:
-        return {name: own for name, own in data.protocol.items() if name not in MODEL_SETTINGS}
-
-    def uses(self, option: str) -> bool:
-        idle = {"stochastic-ot": ("nonnegative", "clipped"), "maxent": ("noise", "clipped")}
-        return super().uses(option) and option not in idle.get(str(self.model), ())
-
-    def configured(self, data: Data, options: Mapping[str, Any]) -> Self:
-        asked = data.own_model(self.model or options.get("model"))
-        own = super().configured(data, {**asked, **options})
-        model, rule, parser = str(own.model), own.rule, own.parser
-        if model not in _INITIAL:
-            raise unknown("model for error-driven learning", model, _INITIAL)
-        if isinstance(parser, type):
-            raise InputError(f"Give a parser, such as {parser.__name__}(), and not its class.")
-        if not callable(parser) and str(parser) not in PARSERS:
-            raise unknown("parser", parser, PARSERS)
-        if not MODELS[model].ranked and isinstance(rule, Reranking):
-            if not eqx.tree_equal(rule, GLA):
-                raise InputError(
-                    f"{self.name or 'This rule'} re-ranks constraints, and {model} has weights, "
-                    "not rankings. Use gla, which is the perceptron rule for weights."
-                )
-            rule = perceptron
+    def __check_init__(self) -> None:
+        if not callable(self.rule):
+            raise InputError(f"A rule must be a function, not {self.rule!r}.")
         for flag in ("nonnegative", "clipped"):
-            require(flag, getattr(own, flag), "bool")
-        if not callable(rule):
-            raise InputError(f"A rule must be a function, not {rule!r}.")
-        relative = own.relative_plasticity
-        relative = None if relative is None else data.tableaux.per_constraint(relative, 1)
-        chosen = self.plasticity is not None or "plasticity" in {**data.protocol, **options}
-        if rule is perceptron and not chosen:
-            sizes = _violation_sizes(data)
-            if (sizes != 1).any():
-                steps = sizes ** (-2.0 if model == "maxent" else -1.0)
-                relative = steps * (1 if relative is None else relative)
-            if (data.structure.relative_violations > _OUTLIER * sizes).any():
-                rule = jax.tree_util.Partial(_capped, (_OUTLIER * sizes).astype(np.float32))
-        initial = _INITIAL[model] if own.initial is None else own.initial
-        initial = data.tableaux.per_constraint(initial, _INITIAL[model])
-        # Re-ranking sees only differences, so every start runs as if its highest value were usual.
-        origin = initial.max() - _INITIAL[model] if type(rule) is Reranking else 0.0
-        gap = _GAP[model] if own.gap is None else require("gap", own.gap, "float")
-        return dataclasses.replace(
-            own,
-            rule=rule,
-            name=own.label,
-            parser=PARSERS[parser] if isinstance(parser, str) else parser,
-            plasticity=checked_schedule("plasticity", own.plasticity),
-            noise=checked_schedule("noise", 0 if model == "maxent" else own.noise),
-            initial=initial,
-            relative_plasticity=None if relative is None else relative.astype(np.float32),
-            gap=checked_schedule("gap", gap),
-            start=Compensated.of(initial - origin),
-            origin=Compensated.of(origin),
+            require(flag, getattr(self, flag), "bool | None")
+        require_optimiser(self.optimiser)
+        if self._rule is not self.rule and not eqx.tree_equal(self.rule, GLA):
+            raise InputError(
+                f"{self.name or 'This rule'} re-ranks constraints, and {self._model.model} has "
+                "weights, not rankings. Use gla, which is the perceptron rule for weights."
+            )
+
+    def init(self, corpus: Corpus, key: Array) -> State:
+        values = _by_constraint(self._initial, corpus)
+        return self._started(values, self.remainder, corpus)
+
+    def init_from(self, grammar: Grammar, corpus: Corpus, key: Array) -> State:
+        if not hasattr(grammar, "values"):
+            raise InputError(f"{self.label} starts from values, and {grammar.model} has none.")
+        values = _by_constraint(grammar.values, corpus)
+        return self._started(values, getattr(grammar, "remainder", None), corpus)
+
+    def grammar(self, state: State, clock: Clock) -> ValuedGrammar:
+        return self._grammar(*self._shifted(state.values, state.remainder, 1), clock)
+
+    def _grammar(self, values: Array, remainder: Array, clock: Clock) -> ValuedGrammar:
+        model = self._model.with_values(values, remainder)
+        if self.noise is None or not model.has_noise:
+            return model
+        return replaced(model, noise=current(self.noise, clock))
+
+    def step(self, state: State, corpus: Corpus, key: Array, clock: Clock) -> tuple[State, Info]:
+        for_datum, for_draw, for_ties, for_parser, for_rule = jax.random.split(random.fast(key), 5)
+        shifted = self.origin is not None
+        grammar = self._grammar(*state[:2], clock) if shifted else self.grammar(state, clock)
+        form = corpus.form(orders.next_datum(self.order, corpus, for_datum, clock))
+        draw = grammar.draw(for_draw)
+        produced = grammar.choose(draw, corpus.candidates(corpus.input(form)), for_ties)
+        if corpus.hidden:
+            attempt = Attempt(form, draw, produced, corpus.overt(produced) != form, for_ties)
+            parser = as_parser(self.setting("parser"))
+            parse = as_parse(parser(grammar, corpus, attempt, for_parser, clock), attempt)
+        else:
+            # Forms and candidates are then numbered alike.
+            parse = Parse(form, produced != form)
+        difference = self._difference(corpus, produced, parse.winner)
+        offered = {"values": state.values, "clock": clock, "key": for_rule}
+        change = jnp.where(parse.update, rules.applied(self._rule, difference, draw, **offered), 0)
+        plasticity = lax.reduce_precision(current(self._plasticity, clock), 8, _STEP_BITS)
+        trial = Trial(form, produced, parse.winner, parse.update, plasticity)
+        info = {"updates": parse.update, "trial": trial}
+        skipped = {} if parse.skipped is None else {"skipped": parse.skipped}
+        return self._updated(state, change, plasticity, corpus), info | skipped
+
+    def _difference(self, corpus: Corpus, produced: Array, winner: Array) -> Array:
+        if winner.ndim:
+            difference = corpus.violations(produced) - winner
+        else:
+            difference = corpus.difference(produced, winner)
+        most = _OUTLIER * corpus.violation_sizes
+        return jnp.clip(difference, -most, most) if self._scaled else difference
+
+    def _updated(self, state: State, change: Array, plasticity: Array, corpus: Corpus) -> State:
+        memory = None
+        if self.optimiser is not None:
+            change, memory = self.optimiser.update(-change, state.optimiser, state.values)
+        if self.relative_plasticity is not None:
+            change *= _by_constraint(self.relative_plasticity, corpus)
+        if self._scaled:
+            change *= corpus.violation_sizes**self._model.step_power
+        change = state.remainder + plasticity * change
+        return State(*self._added(state.values, change, corpus), memory)
+
+    def _started(self, values: Array, remainder: Any, corpus: Corpus) -> State:
+        remainder = _by_constraint(0 if remainder is None else remainder, corpus)
+        values, remainder = self._added(*self._shifted(values, remainder, -1), corpus)
+        return State(values, remainder, self.optimiser and self.optimiser.init(values))
+
+    def _added(self, values: Array, change: Array, corpus: Corpus) -> tuple[Array, Array]:
+        floor = 0.0 if self.setting("nonnegative") and not self.ranked else -np.inf
+        gap = jnp.reshape(self._model.gap if self.gap is None else self.gap, ())
+        return compensated.add(values, change.astype(values.dtype), floor, corpus.a_priori, gap)
+
+    def _shifted(self, values: Array, remainder: Array, sign: int) -> tuple[Array, Array]:
+        if self.origin is None:
+            return values, remainder
+        values, lost = compensated.exact_sum(values, sign * self.origin[0])
+        return compensated.exact_sum(values, lost + (remainder + sign * self.origin[1]))
+
+    @property
+    def _model(self) -> ValuedGrammar:
+        model = as_model(self.setting("model"))
+        clips = self.clipped is not None and hasattr(model, "clipped")
+        return replaced(model, clipped=self.clipped) if clips else model
+
+    @property
+    def _rule(self) -> Rule:
+        return perceptron if type(self.rule) is Reranking and not self.ranked else self.rule
+
+    @property
+    def _initial(self) -> Any:
+        given = (self.initial, self._model.values, self._model.initial)
+        return next(values for values in given if values is not None)
+
+    @property
+    def _plasticity(self) -> Any:
+        return 1.0 if self.plasticity is None and self.optimiser else self.setting("plasticity")
+
+    @property
+    def _scaled(self) -> bool:
+        by_default = self.plasticity is None and not self.optimiser
+        return (
+            self.scaled_steps
+            or by_default
+            and getattr(self._rule, "func", self._rule) is perceptron
         )
 
     @property
     def label(self) -> str:
-        return self.name or getattr(self.rule, "__name__", type(self).__name__)
+        function = getattr(self.rule, "func", self.rule)
+        return self.name or getattr(function, "__name__", type(self).__name__)
 
     @property
     def ranked(self) -> bool:
-        return MODELS[str(self.model)].ranked
+        return self._model.ranked
 
     def pack(self, data: Data) -> Corpus:
-        return data.pack(ranked=self.ranked, conditions=False, exact=False)
+        # Parts that are not built in may ask anything of the corpus.
+        parts = (self, self._model, getattr(self.parser, "func", self.parser))
+        if not all(type(p).__module__.startswith("otjax.") for p in parts if p is not None):
+            return data.pack(conditions=False)
+        ranked = self.ranked
+        return data.pack(ranked=ranked, weighted=not ranked, conditions=False, exact=False)
 
-    def init(self, corpus: Corpus, key: Array) -> Compensated:
-        return self._within_bounds(jax.tree.map(jnp.asarray, self.start), corpus)
+    def protocol(self, data: Data) -> Mapping[str, Any]:
+        return {name: value for name, value in data.protocol.items() if name not in MODEL_SETTINGS}
 
-    def grammar(self, state: Compensated, clock: Clock) -> ValuedGrammar:
-        return self._grammar(state.shifted(self.origin), clock)
+    def uses(self, option: str) -> bool:
+        needs = {
+            "nonnegative": not self.ranked,
+            "noise": self._model.has_noise,
+            "clipped": hasattr(self._model, "clipped"),
+        }
+        return super().uses(option) and needs.get(option, True)
 
-    def _grammar(self, values: Compensated, clock: Clock) -> ValuedGrammar:
-        if self.model == "maxent":
-            return MaxEnt(values.total)
-        noise = current(self.noise, clock)
-        if self.model == "noisy-hg":
-            return NoisyHG(values.total, noise, bool(self.clipped))
-        return StochasticOT(values.high, noise, remainder=values.low)
+    def configured(self, data: Data, options: Mapping[str, Any] | None = None) -> Self:
+        options = dict(options or {})
+        named = self.model if self.model is not None else options.get("model")
+        options = data.own_model(named and as_model(named).model) | options
+        # What the model and the options give comes before the protocol, and that before defaults.
+        model = as_model(named or options.get("model", self.defaults["model"]))
+        optimised = self.optimiser or options.get("optimiser")
+        given = {"initial": model.values, "plasticity": 1.0 if optimised else None}
+        if model.has_noise and np.any(model.noise != usual_noise(model)):
+            given["noise"] = model.noise
+        options = {name: value for name, value in given.items() if value is not None} | options
+        chosen = self.plasticity is not None or "plasticity" in {**self.protocol(data), **options}
+        filled = super().configured(data, options)
+        scaled = self.scaled_steps or not chosen and replaced(filled, plasticity=None)._scaled
+        return filled._as_arrays(data, scaled)
 
-    def step(
-        self, state: Compensated, corpus: Corpus, key: Array, clock: Clock
-    ) -> tuple[Compensated, Counts]:
-        trial = self.trial(state, corpus, key, clock)
-        return self.update(state, corpus, trial, clock), trial.counts()
-
-    def trial(self, values: Compensated, corpus: Corpus, key: Array, clock: Clock) -> Trial:
-        """Draw a datum, produce an output for its input, and parse it."""
-        random, grammar = stream(key), self._grammar(values, clock)
-        form = corpus.form(corpus.draw(random))
-        draw, lottery = grammar.draw(random.child(0)), random.child(1)
-        produced = grammar.choose(draw, corpus.production, corpus.input(form), lottery)
-        attempt = Attempt(form, draw, produced)
-        if corpus.hidden:
-            return Trial(attempt, self.parser(grammar, corpus, attempt, lottery))
-        # Without hidden structure, forms and candidates are numbered alike.
-        return Trial(attempt, Parse(form, produced != form))
-
-    def update(
-        self, values: Compensated, corpus: Corpus, trial: Trial, clock: Clock
-    ) -> Compensated:
-        (attempt, parse), axes = trial, values.high.ndim
-        difference = corpus.violations(attempt.produced) - corpus.violations(parse.candidate)
-        rule = functools.partial(_apply, self.rule)
-        change = (rule if axes == 1 else jax.vmap(rule, -1, -1))(difference, attempt.draw)
-        if self.relative_plasticity is not None:
-            change *= leading(self.relative_plasticity, axes - self.relative_plasticity.ndim)
-        plasticity = lax.reduce_precision(current(self.plasticity, clock), 8, _STEP_BITS)
-        change = jnp.where(parse.update, plasticity * change, 0)
-        values = self._within_bounds(values.plus(change), corpus)
-        due = clock.step % _CARRY_EVERY == 0
-        return lax.cond(due, Compensated.carried, lambda values: values, values)
-
-    def _within_bounds(self, values: Compensated, corpus: Corpus) -> Compensated:
-        floored = self.nonnegative and not self.ranked
-        if corpus.a_priori is None:
-            return values.at_least(0) if floored else values
-        chains = leading(corpus.a_priori, values.high.ndim - 1)
-        distance = chains * self.gap[0]
-        values = once(values.at_least(distance.max(axis=1)) if floored else values)
-        excess = values.minus(Compensated(values.high[:, None], values.low[:, None])) + distance
-        values = values.plus(-jnp.where(chains > 0, excess, 0).max(axis=0))
-        return values.at_least(0) if floored else values
-
-
-def _capped(most: Array, difference: Array, noisy: Array) -> Array:
-    return jnp.clip(difference, -most, most)
-
-
-def _violation_sizes(data: Data) -> np.ndarray:
-    """Plasticities under which large or tiny violations are learned as single ones are.
-
-    A weight moves with the difference in violations. In MaxEnt, its effect grows with that again.
-    """
-    trained = np.bincount(data.tableaux.form_input, data.frequencies.sum(axis=0)) > 0
-    # A loser with many violations soon stops being produced, so it must not slow the rest.
-    observed = data.frequencies.sum(axis=0)[data.tableaux.candidate_form] > 0
-    return data.structure.column_sizes(trained, _USUAL_DIFFERENCE, observed)
-
-
-def _apply(rule: Rule, difference: Array, noisy: Array) -> Array:
-    change = jnp.asarray(rule(difference, noisy), jnp.float32)
-    if change.shape != difference.shape:
-        raise InputError(
-            f"An update rule must return one change for each of the {len(difference)} "
-            f"constraints, not an array of shape {change.shape}."
+    def _as_arrays(self, data: Data, scaled: bool) -> Self:
+        model, tableaux, relative = self._model, data.tableaux, self.relative_plasticity
+        noise = (model.noise if self.noise is None else self.noise) if model.has_noise else 0
+        initial = tableaux.per_constraint(self._initial, model.initial)
+        # Re-ranking sees only differences, so every start runs as if its highest value were usual.
+        shifts = type(self) is ErrorDriven and type(self._rule) is Reranking and model.relative
+        origin = (initial.max() - model.initial) * shifts
+        sizes, table = data.violation_sizes, data.structure.relative_violations
+        gap = model.gap if self.gap is None else self.gap
+        gap = require("gap", gap.item() if isinstance(gap, np.ndarray) else gap, "float")
+        return dataclasses.replace(
+            self,
+            rule=self._rule,
+            name=self.label,
+            model=replaced(model, values=None, noise=usual_noise(model)),
+            plasticity=checked_schedule("plasticity", self.plasticity),
+            noise=checked_schedule("noise", noise),
+            initial=initial,
+            relative_plasticity=None
+            if relative is None
+            else tableaux.per_constraint(relative, 1).astype(np.float32),
+            gap=checked_schedule("gap", gap),
+            clipped=getattr(model, "clipped", False),
+            order=orders.numbered(self.order, data),
+            scaled_steps=scaled and bool((sizes != 1).any() or (table > _OUTLIER).any()) or None,
+            remainder=compensated.split(initial)[1],
+            origin=compensated.split(origin) if origin else None,
         )
-    return change
+
+
+def _by_constraint(values: Any, corpus: Corpus) -> Array:
+    if isinstance(values, Mapping):
+        raise InputError("Values by name need the data: use learner.configured(data).")
+    if (values := jnp.asarray(values, jnp.float32)).shape not in [(), (corpus.n_constraints,)]:
+        raise InputError(f"{values.size} values are given for {corpus.n_constraints} constraints.")
+    return jnp.broadcast_to(values, corpus.n_constraints)

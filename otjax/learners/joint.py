@@ -7,13 +7,12 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from otjax.grammars import SPO, Lexicon
-from otjax.grammars.spo import holds
-from otjax.lanes import take
-from otjax.learners.base import Clock, Counts
+from otjax.grammars import SPO
+from otjax.learners.base import Clock, Info
 from otjax.learners.reward import RewardLearner
 from otjax.learners.schedules import current
-from otjax.likelihood.constrained import Evaluations, count_wins
+from otjax.likelihood import Evaluations
+from otjax.parts import as_pytree
 from otjax.tableaux.corpus import Corpus
 
 
@@ -25,6 +24,7 @@ class JointState(NamedTuple):
     stalled: Array
     best: SPO
     best_loss: Array
+    start: SPO
 
 
 class JointSPO(RewardLearner):
@@ -37,10 +37,24 @@ class JointSPO(RewardLearner):
     its weighted frequency.
 
     After `patience` steps in which the loss has not fallen by the share `progress`, training
-    starts afresh. The learner's grammar is always the best that it has had.
+    starts afresh. The learner's grammar is always the best that it has had. It is otjax's own,
+    after Rubinstein's cross-entropy method.
+
+    Args:
+        samples: The rankings in each step; 512 by default.
+        phonotactic: The first steps, in which the lexicon stands still. By default none.
+        rate: A number, one for each of several equal stages, or a function of the step; 0.7 by
+            default.
+        elite: The least effective share of the sample; 0.03 by default.
+        slack: A form scores log(1 + observed / (slack × predicted)); 0.15 by default.
+        patience: 4 by default.
+        progress: 0.05 by default.
+
+    Examples:
+        >>> learner = otjax.JointSPO(samples=1024)
     """
 
-    rate: Any = None
+    rate: Any = eqx.field(default=None, converter=as_pytree)
     elite: float = 0.03
     slack: float = 0.15
     patience: float = 4.0
@@ -51,57 +65,48 @@ class JointSPO(RewardLearner):
     default_steps = 1000
     check_every = 2
 
-    def init(self, corpus: Corpus, key: Array) -> JointState:  # type: ignore[override]
-        start, worst = SPO.uniform(corpus), jnp.float32(jnp.inf)
-        return JointState(start, worst, jnp.int32(0), start, worst)
+    def started(self, grammar: SPO) -> JointState:
+        worst = jnp.float32(jnp.inf)
+        return JointState(grammar, worst, jnp.int32(0), grammar, worst, grammar)
 
     def grammar(self, state: JointState, clock: Clock) -> SPO:
         return state.best
 
     def step(
         self, state: JointState, corpus: Corpus, key: Array, clock: Clock
-    ) -> tuple[JointState, Counts]:
-        sample = Evaluations.of(state.grammar, key, self.samples)
-        matches = count_wins(corpus, sample.masks, lambda wins: wins.astype(jnp.float32))
-        loss, tilt = self._weighted(matches, corpus)
-        grammar = self.moved(
-            state.grammar, _frequencies(sample, tilt), current(self.rate, clock), clock
-        )
+    ) -> tuple[JointState, Info]:
+        samples, rate = self.setting("samples"), current(self.setting("rate"), clock)
+        sample = Evaluations.of(state.grammar, key, samples)
+        loss, tilt = self._weighted(sample.matches(corpus), corpus)
+        grammar = self.moved(state.grammar, sample.frequencies(tilt), rate, clock)
         # The lexicon stands still in a phonotactic phase, so the loss cannot be expected to fall.
-        progressed = (loss < state.mark * (1 - self.progress)) | (clock.step <= self.phonotactic)
+        waiting = clock.step <= self.setting("phonotactic")
+        progressed = (loss < state.mark * (1 - self.progress)) | waiting
         stalled = jnp.where(progressed, 0, state.stalled + 1)
         restart = stalled >= self.patience
         going_on = (grammar, jnp.where(progressed, loss, state.mark), stalled)
-        best = _either(loss < state.best_loss, (state.grammar, loss), state[3:])
-        state = JointState(*_either(restart, self.init(corpus, key)[:3], going_on), *best)
+        best = _either(loss < state.best_loss, (state.grammar, loss), state[3:5])
+        going_on = _either(restart, self.started(state.start)[:3], going_on)
+        state = JointState(*going_on, *best, state.start)  # type: ignore[call-arg]
         return state, {
             "data": (corpus.weights > 0).sum(),
-            "rankings": self.samples,
+            "rankings": samples,
             "restarts": restart,
         }
 
     def _weighted(self, matches: Array, corpus: Corpus) -> tuple[Array, Array]:
         """The grammar's divergence from the data, and a weight for each sampled ranking."""
-        weights, floor = corpus.weights, 1 / self.samples
+        weights, floor = corpus.weights, 1 / matches.shape[1]
         input = corpus.input(corpus.form(jnp.arange(len(weights))))
-        share = take(jax.ops.segment_sum(weights, input, corpus.n_inputs), input)
-        observed, predicted = weights / share, matches.mean(axis=1) + floor
+        share = jax.ops.segment_sum(weights, input, corpus.n_inputs)[input]
+        observed, predicted = weights / jnp.maximum(share, 1e-30), matches.mean(axis=1) + floor
         loss = (weights * jnp.log((observed + floor) / predicted)).sum()
         score = _dot(share * jnp.log1p(observed / (self.slack * predicted)), matches)
         score = (score - score.max()) / (score.std() + 1e-12)
         tilts = jax.nn.softmax(2.0 ** jnp.arange(-6, 6, 0.5)[:, None] * score, axis=1)
-        enough = 1 / (tilts**2).sum(axis=1) >= self.elite * self.samples
+        enough = 1 / (tilts**2).sum(axis=1) >= self.elite * matches.shape[1]
         fit = (weights * jnp.log(_dot(tilts, matches.T) + floor)).sum(axis=1)
         return loss, tilts[jnp.argmax(jnp.where(enough, fit, -jnp.inf))]
-
-
-def _frequencies(sample: Evaluations, weights: Array) -> SPO:
-    """How often each pair is ranked each way, and each feature is set, in a weighted sample."""
-    constraints = jnp.arange(len(sample.above), dtype=sample.above.dtype)
-    pairwise = _dot(holds(sample.above[:, :, None], constraints[:, None]), weights).T
-    if sample.features is None:
-        return SPO(pairwise)
-    return SPO(pairwise, Lexicon(_dot(jnp.stack([~sample.features, sample.features], 1), weights)))
 
 
 def _dot(a: Array, b: Array) -> Array:

@@ -1,111 +1,141 @@
-"""How an error-driven learner assigns hidden structure to an overt form."""
+"""How an error-driven learner assigns hidden structure to an overt form.
 
-import dataclasses
-from abc import abstractmethod
-from typing import NamedTuple
+A parser is a function `parser(grammar, corpus, attempt, key, clock)`. It returns the number of a
+candidate or a vector of violations, towards which the learner updates if its overt form was wrong;
+or a `Parse`, which also says whether to update.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-from otjax.errors import whole_number
-from otjax.grammars import MaxEnt, ValuedGrammar
-from otjax.lanes import once
-from otjax.queues import Pick, first_success
-from otjax.streams import Stream
+from otjax.errors import InputError, unknown, whole_number
+from otjax.grammars import Grammar
+from otjax.learners.base import Clock
+from otjax.parts import as_pytree
 from otjax.tableaux.corpus import Corpus
 
 MAX_TRIES = 1_000_000_000
 
 
 class Attempt(NamedTuple):
-    """The observed overt `form`, and the candidate that the learner `produced` under `draw`."""
+    """What the learner made of one datum.
+
+    Attributes:
+        form: The observed overt form.
+        draw: The noisy values under which it produced an output.
+        produced: That candidate.
+        wrong: Whether its overt form is another.
+        key: The key that broke any ties in production.
+    """
 
     form: Array
     draw: Array
     produced: Array
+    wrong: Array
+    key: Array
 
 
 class Parse(NamedTuple):
-    """The intended winner, whether to update towards it, and whether parsing was given up."""
+    """What a parser takes the datum to be.
 
-    candidate: Array
+    Attributes:
+        winner: The number of a candidate, or a vector of violations.
+        update: Whether to update towards it.
+        skipped: Whether parsing was given up, if that is to be counted.
+    """
+
+    winner: Array
     update: Array
-    skipped: Array | bool = False
+    skipped: Array | None = None
 
 
-class Parser(eqx.Module):
-    """A parser is called with lanes of runs; see `otjax.lanes`."""
-
-    @abstractmethod
-    def __call__(
-        self, grammar: ValuedGrammar, corpus: Corpus, attempt: Attempt, random: Stream
-    ) -> Parse: ...
+Parser = Callable[[Grammar, Corpus, Attempt, Array, Clock], Parse | Array]
 
 
-class RIP(Parser):
+class RIP(eqx.Module):
     """Robust Interpretive Parsing (Tesar and Smolensky 2000; Boersma 2003).
 
-    The best parse under the draw that was used for production.
+    The parse is the best candidate with the overt form, under the draw that was used for
+    production. The learner updates if it produced another full form.
+
+    Examples:
+        >>> learner = otjax.ErrorDriven(parser=otjax.learners.RIP())
     """
 
     def __call__(
-        self, grammar: ValuedGrammar, corpus: Corpus, attempt: Attempt, random: Stream
+        self, grammar: Grammar, corpus: Corpus, attempt: Attempt, key: Array, clock: Clock
     ) -> Parse:
-        # `random` is production's stream, so ties fall the same way in both.
-        parse = grammar.best(attempt.draw, corpus.parsing, attempt.form, random)
+        parse = grammar.best(attempt.draw, corpus.parses(attempt.form), attempt.key)
         return Parse(parse, parse != attempt.produced)
 
 
-class RRIP(Parser):
-    """Resampling RIP (Jarosz 2013): the best parse under a fresh draw."""
+class RRIP(eqx.Module):
+    """Resampling RIP (Jarosz 2013).
+
+    The parse is the best candidate with the overt form, under a fresh draw. The learner updates if
+    it produced another overt form.
+
+    Examples:
+        >>> learner = otjax.ErrorDriven(parser=otjax.learners.RRIP())
+    """
 
     def __call__(
-        self, grammar: ValuedGrammar, corpus: Corpus, attempt: Attempt, random: Stream
-    ) -> Parse:
-        draw = grammar.draw(random.child(2))
-        parse = grammar.best(draw, corpus.parsing, attempt.form, random.child(3))
-        return Parse(parse, _wrong(corpus, attempt))
+        self, grammar: Grammar, corpus: Corpus, attempt: Attempt, key: Array, clock: Clock
+    ) -> Array:
+        for_draw, for_ties = jax.random.split(key)
+        return grammar.best(grammar.draw(for_draw), corpus.parses(attempt.form), for_ties)
 
 
 def _checked_tries(tries: int) -> int:
     return whole_number("tries", tries, 1, MAX_TRIES)
 
 
-class EIP(Parser):
-    """Expected Interpretive Parsing (Jarosz 2013): a parse sampled given the overt form.
+class EIP(eqx.Module):
+    """Expected Interpretive Parsing (Jarosz 2013).
 
-    The grammar is redrawn until it produces the overt form. After `tries` failures the datum is
-    skipped. MaxEnt needs no redraws: choosing among the parses already samples the conditional.
+    On an overt error, the parse is sampled from P(parse | overt form, grammar).
+
+    Args:
+        tries: The grammar is redrawn until it produces the overt form. After this many failures,
+            1,000 by default, the datum is skipped. MaxEnt needs no redraws.
+
+    Examples:
+        >>> learner = otjax.ErrorDriven(parser=otjax.learners.EIP(tries=100))
     """
 
     tries: int = eqx.field(static=True, default=1000, converter=_checked_tries)
 
     def __call__(
-        self, grammar: ValuedGrammar, corpus: Corpus, attempt: Attempt, random: Stream
+        self, grammar: Grammar, corpus: Corpus, attempt: Attempt, key: Array, clock: Clock
     ) -> Parse:
-        wrong, source = _wrong(corpus, attempt), random.child(2)
-        if isinstance(grammar, MaxEnt):
-            return Parse(grammar.choose(attempt.draw, corpus.parsing, attempt.form, source), wrong)
-        input = once(corpus.input(attempt.form))
-
-        def redraw(pick: Pick, number: Array) -> Array:
-            noise = pick(grammar.noise) if jnp.ndim(grammar.noise) else grammar.noise
-            own = jax.tree.map(
-                lambda by_constraint: pick(by_constraint, 1)[:, None],
-                dataclasses.replace(grammar, noise=None),  # type: ignore[arg-type]
-            )
-            own = dataclasses.replace(own, noise=noise)
-            output = own.sample(corpus, pick(input), Stream(*map(pick, source)).child(number))
-            return jnp.where(corpus.overt(output) == pick(attempt.form), output, -1)
-
-        parse = first_success(redraw, wrong, self.tries)
-        return Parse(jnp.maximum(parse, 0), parse >= 0, wrong & (parse < 0))
-
-
-def _wrong(corpus: Corpus, attempt: Attempt) -> Array:
-    return corpus.overt(attempt.produced) != attempt.form
+        parse = grammar.sample_parse(corpus, attempt.form, key, self.tries, attempt.wrong)
+        found = parse >= 0
+        return Parse(jnp.maximum(parse, 0), attempt.wrong & found, attempt.wrong & ~found)
 
 
 PARSERS: dict[str, Parser] = {"rip": RIP(), "rrip": RRIP(), "eip": EIP()}
+
+
+def as_parser(parser: Any) -> Parser:
+    if isinstance(parser, type):
+        raise InputError(f"Give a parser, such as {parser.__name__}(), and not its class.")
+    if not callable(parser) and str(parser) not in PARSERS:
+        raise unknown("parser", parser, PARSERS)
+    return as_pytree(parser) if callable(parser) else PARSERS[parser]
+
+
+def as_parse(found: Any, attempt: Attempt) -> Parse:
+    parse = found if isinstance(found, Parse) else Parse(found, attempt.wrong)
+    winner = jnp.asarray(parse.winner)
+    number = not winner.ndim and jnp.issubdtype(winner.dtype, jnp.integer)
+    if not (number or winner.shape == attempt.draw.shape) or jnp.ndim(parse.update):
+        raise InputError(
+            f"A parser must give the number of one candidate, or {len(attempt.draw)} violations, "
+            f"and one flag for the update. This gave {winner.dtype} of shape {winner.shape}."
+        )
+    return parse._replace(winner=winner, update=jnp.asarray(parse.update, bool))

@@ -9,7 +9,7 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from otjax.errors import InputError
-from otjax.lanes import take
+from otjax.kernels.arrays import take
 from otjax.learners.base import Clock
 from otjax.options import real_numbers
 
@@ -30,7 +30,15 @@ def checked_schedule(name: str, setting: Any, most: float = 1e6) -> Schedule:
 
 
 def current(schedule: Schedule, clock: Clock) -> Array:
-    """A schedule's value at this step. Several numbers split the run into equal stages."""
+    """A schedule's value at this step.
+
+    Args:
+        schedule: A number, one for each of several equal stages, or a function of the step.
+        clock: Where the run stands.
+
+    Returns:
+        A number.
+    """
     if callable(schedule):
         return jnp.asarray(schedule(clock.step), jnp.float32)
     stages = jnp.atleast_1d(jnp.asarray(schedule, jnp.float32))

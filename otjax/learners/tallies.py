@@ -1,4 +1,4 @@
-"""An error-driven learner that also tallies which errors it makes, and when."""
+"""A fold over a learner's steps, which tallies the errors that it makes, and when."""
 
 from typing import Any, NamedTuple
 
@@ -6,14 +6,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from otjax.compensated import Compensated
-from otjax.grammars import ValuedGrammar
-from otjax.lanes import leading, take
-from otjax.learners.base import Clock, Counts, Learner
-from otjax.learners.error_driven import ErrorDriven
+from otjax.data.data import Data
+from otjax.grammars import Grammar
+from otjax.kernels.arrays import indices, take
+from otjax.learners.base import Clock, Info, Learner
 from otjax.learners.schedules import current
 from otjax.tableaux.corpus import Corpus
-from otjax.tableaux.data import Data
 
 
 class Tally(NamedTuple):
@@ -22,66 +20,59 @@ class Tally(NamedTuple):
     q-th quarter of the run, in units of plasticity.
     """
 
-    values: Compensated
+    learner: Any
     total: Array
     errors: Array
     drift: Array
 
 
 class Tallied(Learner):
-    """Learns exactly as `learner` does. An *error* is an observed form and a candidate produced
-    for it, numbered as in `Data.comparisons`; without hidden structure, that is an ERC.
+    """Learns exactly as `learner` does, whose steps report a `trial`.
+
+    An *error* is an observed form and a candidate produced for it, numbered as in
+    `Data.comparisons`; without hidden structure, that is an ERC.
     """
 
-    learner: ErrorDriven
+    learner: Learner
     offset: np.ndarray
-    empty: np.ndarray
-
-    batching = "broadcast"
+    size: int
 
     @classmethod
-    def of(cls, learner: ErrorDriven, data: Data) -> "Tallied":
+    def of(cls, learner: Learner, data: Data) -> "Tallied":
         forms, candidates = data.comparisons()
         offset = np.zeros(len(data.tableaux.forms), np.int32)
         offset[forms] = np.arange(len(forms)) - candidates
-        return cls(learner, offset, np.zeros((3, len(forms)), np.int32))
+        return cls(learner, offset, len(forms), name=learner.label)
 
     def pack(self, data: Data) -> Corpus:
         return self.learner.pack(data)
 
     def init(self, corpus: Corpus, key: Array) -> Tally:
-        values = self.learner.init(corpus, key)
-        return Tally(
-            values,
-            jnp.int32(0),
-            jnp.asarray(self.empty),
-            jnp.zeros((4, len(values.high)), jnp.float32),
-        )
+        return self._empty(self.learner.init(corpus, key), corpus)
 
-    def grammar(self, state: Tally, clock: Clock) -> ValuedGrammar:
-        return self.learner.grammar(state.values, clock)
+    def init_from(self, grammar: Grammar, corpus: Corpus, key: Array) -> Tally:
+        return self._empty(self.learner.init_from(grammar, corpus, key), corpus)
 
-    def step(self, state: Tally, corpus: Corpus, key: Array, clock: Clock) -> tuple[Tally, Counts]:
-        trial = self.learner.trial(state.values, corpus, key, clock)
-        values = self.learner.update(state.values, corpus, trial, clock)
-        total = state.total + trial.parse.update
-        error = take(self.offset, trial.attempt.form) + trial.attempt.produced
-        cell = (slice(None), error, *jnp.indices(error.shape, sparse=True))
-        before = take(state.errors, cell)
-        after = jnp.stack([before[0] + 1, total, jnp.broadcast_to(clock.step + 1, total.shape)])
-        errors = state.errors.at[cell].set(
-            jnp.where(trial.parse.update, after, before), mode="promise_in_bounds"
-        )
-        plasticity = jnp.maximum(current(self.learner.plasticity, clock), 1e-30)
-        moved = values.minus(state.values) / plasticity
-        now = leading(jnp.arange(4), moved.ndim) == current(np.arange(4), clock)
-        return Tally(values, total, errors, state.drift + now * moved), trial.counts()
+    def _empty(self, state: Any, corpus: Corpus) -> Tally:
+        errors = jnp.zeros((3, self.size), jnp.int32)
+        return Tally(state, jnp.int32(0), errors, jnp.zeros((4, corpus.n_constraints), jnp.float32))
+
+    def grammar(self, state: Tally, clock: Clock) -> Grammar:
+        return self.learner.grammar(state.learner, clock)
+
+    def step(self, state: Tally, corpus: Corpus, key: Array, clock: Clock) -> tuple[Tally, Info]:
+        after, info = self.learner.step(state.learner, corpus, key, clock)
+        trial = info["trial"]
+        total, error = state.total + trial.update, take(self.offset, trial.form) + trial.produced
+        before = take(state.errors, (slice(None), error))
+        counts = jnp.where(trial.update, jnp.stack([before[0] + 1, total, clock.step + 1]), before)
+        errors = state.errors.at[:, error].set(counts, mode="promise_in_bounds")
+        old, new = (self.learner.grammar(s, clock).positions() for s in (state.learner, after))
+        moved = (new - old) / jnp.maximum(trial.plasticity, 1e-30)
+        now = indices(4, 1) == current(np.arange(4), clock)
+        return Tally(after, total, errors, state.drift + now * moved), info
 
     def records(self, state: Tally) -> dict[str, Any]:
         updates, last_update, last_step = state.errors.swapaxes(0, 1)
-        return {
-            "updates": updates,
-            "last_update": last_update,
-            "last_step": last_step,
-            "drift": state.drift,
-        }
+        tallies = {"updates": updates, "last_update": last_update, "last_step": last_step}
+        return {**self.learner.records(state.learner), **tallies, "drift": state.drift}

@@ -3,48 +3,60 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 from jax.typing import ArrayLike
 
-from otjax.compiled import on_cpu
+from otjax import random
 from otjax.errors import InputError, whole_number
 from otjax.grammars.lexicon import Lexicon
-from otjax.grammars.spo import SPO, complete, holds, settle
-from otjax.lanes import leading, once, take
-from otjax.streams import Key, stream
-from otjax.tableaux.conditions import GROUP
+from otjax.grammars.spo import SPO
+from otjax.kernels.arrays import indices, leading, take
+from otjax.kernels.conditions import GROUP
+from otjax.kernels.orders import complete, holds, settle
+from otjax.kernels.seam import once
 from otjax.tableaux.corpus import Corpus
 
 SMOOTHING = 1e-4
-_CACHED_BYTES = 200_000
-
-
-def marginal(
-    grammar: SPO, corpus: Corpus, key: Key, samples: int = 1000, datum: ArrayLike | None = None
-) -> Array:
-    """P(d | g) for every datum, or for the one given. One set of rankings serves all the data."""
-    evaluations = Evaluations.of(grammar, key, samples)
-    return count_wins(corpus, evaluations.masks, total, datum) / samples
 
 
 class Evaluations(NamedTuple):
-    """Sampled rankings as bit masks, and with a lexicon the sampled value of each feature."""
+    """Sampled rankings, with any underlying forms. Make them with `Evaluations.of`."""
 
     above: Array
     features: Array | None
 
     @classmethod
-    def of(cls, grammar: SPO, key: Key, samples: int) -> "Evaluations":
-        random = stream(key).child(jnp.arange(samples))
-        return cls(
-            grammar.rankings(random),
-            grammar.lexicon.draw(random.child(0)) if grammar.lexicon else None,
-        )
+    def of(cls, grammar: SPO, key: Array, samples: int) -> "Evaluations":
+        """This many samples from an SPO."""
+        _require_spo(grammar)
+
+        def one(key: Array) -> "Evaluations":
+            return cls(grammar.order(key), _features(grammar, key))
+
+        return jax.vmap(one, out_axes=-1)(jax.random.split(random.fast(key), samples))
+
+    def matches(self, corpus: Corpus, datum: ArrayLike | None = None) -> Array:
+        """P(d | sample), which is 0 or 1 but for ties: shape (data, samples), or for one datum."""
+        return _count_wins(corpus, self, lambda wins: wins.astype(jnp.float32), datum)
+
+    def frequencies(self, weights: Array) -> SPO:
+        """The share of each order of a pair, and of each feature, by weights that sum to 1."""
+
+        def share(marks: Array) -> Array:
+            return jnp.matmul(marks.astype(jnp.float32), weights, precision="highest")
+
+        constraints = jnp.arange(len(self.above), dtype=self.above.dtype)
+        pairwise = share(holds(self.above[:, :, None], constraints[:, None])).T
+        pairwise *= 1 - jnp.eye(len(pairwise), dtype=jnp.float32)
+        if self.features is None:
+            return SPO(pairwise)
+        return SPO(pairwise, Lexicon(share(jnp.stack([~self.features, self.features], 1))))
 
     @property
-    def masks(self) -> Array:
+    def _masks(self) -> Array:
         """What `Conditions` test: after the constraints, a row for each setting of a feature."""
         if self.features is None:
             return self.above
@@ -53,36 +65,93 @@ class Evaluations(NamedTuple):
         return once(jnp.concatenate([self.above, jnp.repeat(rows, self.above.shape[1], axis=1)]))
 
 
-def clamped(
-    grammar: SPO, corpus: Corpus, key: Key, samples: int = 50, datum: ArrayLike | None = None
+def _require_spo(grammar: SPO) -> None:
+    if not grammar.samples_by_pairs:
+        raise InputError(f"{type(grammar).__name__} does not draw as an SPO does. Use `sampled`.")
+
+
+def _features(grammar: SPO, key: Array) -> Array | None:
+    return None if grammar.lexicon is None else grammar.lexicon.draw(jax.random.fold_in(key, 0))
+
+
+def marginal(
+    grammar: SPO, corpus: Corpus, key: Array, samples: int = 1000, datum: ArrayLike | None = None
 ) -> Array:
-    """P(d | A ≫ B, g) at `[d, A, B]`, or at `[A, B]` for one given datum.
+    """An estimate of P(d | g).
+
+    Args:
+        grammar: An SPO.
+        corpus: From `Data.pack`.
+        key: A JAX key.
+        samples: How many rankings.
+        datum: One datum. By default all are served, by the same rankings.
+
+    Returns:
+        A share for every datum, or for the one given.
+    """
+    return _count_wins(corpus, Evaluations.of(grammar, key, samples), _total, datum) / samples
+
+
+def clamped(
+    grammar: SPO, corpus: Corpus, key: Array, samples: int = 50, datum: ArrayLike | None = None
+) -> Array:
+    """An estimate of P(d | A ≫ B, g).
 
     A ≫ B is settled first and the rest is sampled, which is not the same as rejecting the samples
     with B ≫ A. A clamp that contradicts the categorical pairs has likelihood 0, as has A ≫ A.
+
+    Args:
+        grammar: An SPO.
+        corpus: From `Data.pack`.
+        key: A JAX key.
+        samples: Rankings for each clamp.
+        datum: One datum. By default all are served, by the same rankings.
+
+    Returns:
+        An array indexed `[d, A, B]`, or `[A, B]` for one given datum.
     """
     return _clamp_counts(grammar, corpus, key, samples, datum)[0] / samples
 
 
 def posterior(
-    grammar: SPO, corpus: Corpus, key: Key, samples: int = 50, datum: ArrayLike | None = None
+    grammar: SPO, corpus: Corpus, key: Array, samples: int = 50, datum: ArrayLike | None = None
 ) -> Array:
-    """P(A ≫ B | d, g) at `[d, A, B]`, or at `[A, B]` for one given datum: Jarosz's equation (2)."""
+    """P(A ≫ B | d, g) ∝ P(d | A ≫ B, g) P(A ≫ B | g): Jarosz's equation (2).
+
+    Args:
+        grammar: An SPO.
+        corpus: From `Data.pack`.
+        key: A JAX key.
+        samples: Rankings for each clamp.
+        datum: One datum. By default all are served, by the same rankings.
+
+    Returns:
+        An array indexed `[d, A, B]`, or `[A, B]` for one given datum.
+    """
     return posteriors(grammar, corpus, key, samples, datum).pairwise
 
 
 def posteriors(
     grammar: SPO,
     corpus: Corpus,
-    key: Key,
+    key: Array,
     samples: int = 50,
     datum: ArrayLike | None = None,
     sets: int = 1,
 ) -> SPO:
-    """The posterior of every parameter, those of a lexicon included, in the grammar's own shape.
+    """The posterior of every parameter, those of a lexicon included.
 
-    Unless a datum is given, each array has a leading axis of data. The parameters are dealt among
-    `sets` independent sets of samples, and only those of one set have correlated errors.
+    Args:
+        grammar: An SPO.
+        corpus: From `Data.pack`.
+        key: A JAX key.
+        samples: Rankings for each clamp.
+        datum: One datum. By default all are served, by the same rankings.
+        sets: Independent sets of samples among which the parameters are divided. Only those of
+            one set have correlated errors.
+
+    Returns:
+        An SPO, whose arrays have a leading axis of data unless a datum is given.
     """
     sets = whole_number("sets", sets, 1, corpus.n_constraints**2)
     pairs, features = _clamp_counts(grammar, corpus, key, samples, datum, sets)
@@ -96,74 +165,62 @@ def posteriors(
 
 
 def _clamp_counts(
-    grammar: SPO, corpus: Corpus, key: Key, samples: int, datum: ArrayLike | None, sets: int = 1
+    grammar: SPO, corpus: Corpus, key: Array, samples: int, datum: ArrayLike | None, sets: int = 1
 ) -> tuple[Array, Array]:
     """Matches under each clamp: of pairs, shape (..., A, B), and of features, (..., feature, 2).
 
     The two clamps of a parameter share a sample's coins. Clamping it the way that the free sample
     has it then changes nothing, so only the reverse needs an evaluation of its own.
     """
+    _require_spo(grammar)
 
-    def dealt(parameters: np.ndarray) -> Array:
+    def by_sample(parameters: np.ndarray) -> Array:
         """The parameter that each row and sample clamps: p is in row p // sets, set p % sets."""
         rows = np.resize(parameters.astype(np.int32), (-(-len(parameters) // sets), sets))
         return jnp.repeat(rows, samples, axis=1)
 
-    count, random = corpus.n_constraints, stream(key).child(jnp.arange(sets * samples))
-    pairs, start = np.triu_indices(count, 1), grammar.categorical()
-    a, b = map(dealt, pairs)
-    higher, lower = grammar.coins(random)
-    free = complete(leading(start, 1), higher, lower)
-    agrees = once(holds(jnp.take_along_axis(free, b[:, None], axis=0).swapaxes(0, 1), a))
-    first, second = jnp.where(agrees, b, a), jnp.where(agrees, a, b)
-    reverse = _clamped_rankings(start, first, second, higher, lower)
-    rankings, features = [free[:, :, None], reverse], None
+    count, start = corpus.n_constraints, grammar.categorical()
+    pairs = np.triu_indices(count, 1)
     each_feature = np.arange(corpus.words.n_features if corpus.words else 0)
-    if grammar.lexicon is not None:
-        drawn = grammar.lexicon.draw(random.child(0))
-        flipped = dealt(np.arange(len(drawn)))
-        flips = jnp.pad(flipped, [(1 + len(a), 0), (0, 0)], constant_values=-1)
-        features = drawn[:, None] ^ (flips == leading(jnp.arange(len(drawn)), 2))
+
+    def one_sample(key: Array, a: Array, b: Array) -> tuple[Evaluations, Array, Array]:
+        """The free evaluation; whether it has each a ≫ b; and the rankings that reverse those."""
+        coins = grammar.coins(key)
+        free = complete(start, *coins)
+        agrees = once(holds(take(free, b).T, a))
+        reverse = jax.vmap(lambda a, b: complete(settle(start, a, b), *coins), out_axes=-1)
+        reversals = reverse(jnp.where(agrees, b, a), jnp.where(agrees, a, b))
+        return Evaluations(free, _features(grammar, key)), agrees, reversals
+
+    keys = jax.random.split(random.fast(key), sets * samples)
+    (free, features), agrees, reverse = jax.vmap(one_sample, -1, -1)(keys, *map(by_sample, pairs))
+    rankings, first_feature = [free[:, :, None], reverse], len(agrees) * sets
+    if features is not None:
+        flipped = by_sample(each_feature)
+        flips = jnp.pad(flipped, [(1 + len(agrees), 0), (0, 0)], constant_values=-1)
+        agrees = jnp.concatenate([agrees, jnp.take_along_axis(features, flipped, axis=0)])
+        features = features[:, None] ^ (flips == indices(len(features), 2))
         rankings.append(jnp.repeat(free[:, :, None], len(flipped), axis=2))
-        agrees = jnp.concatenate([agrees, jnp.take_along_axis(drawn, flipped, axis=0)])
+    evaluations = Evaluations(once(jnp.concatenate(rankings, axis=2)), features)
 
     def by_clamp(wins: Array) -> Array:
         as_drawn, reversed_ = wins[:, :1], wins[:, 1:]
         off, on = jnp.where(agrees, reversed_, as_drawn), jnp.where(agrees, as_drawn, reversed_)
-        return jnp.stack([total(own.reshape(len(own), -1, samples)) for own in (off, on)], axis=-1)
+        return jnp.stack([_total(x.reshape(len(x), -1, samples)) for x in (off, on)], axis=-1)
 
-    masks = Evaluations(once(jnp.concatenate(rankings, axis=2)), features).masks
-    counts = count_wins(corpus, masks, by_clamp, datum)
+    counts = _count_wins(corpus, evaluations, by_clamp, datum)
     pair = np.zeros((count, count), np.int32)
     pair[pairs] = pair[pairs[::-1]] = np.arange(len(pairs[0]))
     of_pairs = take(counts, (..., pair, 1 - np.tri(count, dtype=np.int32)))
     contradicted = holds(leading(start, 1), jnp.arange(count, dtype=start.dtype))
-    return jnp.where(contradicted, 0, of_pairs), counts[..., len(a) * sets + each_feature, :]
+    return jnp.where(contradicted, 0, of_pairs), counts[..., first_feature + each_feature, :]
 
 
-def _clamped_rankings(
-    start: Array, first: Array, second: Array, higher: Array, lower: Array
-) -> Array:
-    """Settle `first` ≫ `second`, shape (clamps, samples), and then the rest by the coins."""
-
-    def some(clamps: tuple[Array, Array]) -> Array:
-        return complete(settle(leading(start, 2), *clamps), higher[:, None], lower[:, None])
-
-    clamps, samples = first.shape
-    size = max(1, _CACHED_BYTES // (start.size * start.dtype.itemsize * samples))
-    if size >= clamps or not on_cpu():
-        return some((first, second))
-    # The masks are rewritten once for every pair, so they must stay in the cache.
-    rows = np.resize(np.arange(clamps), (-(-clamps // size), size))
-    masks = jnp.moveaxis(lax.map(some, (take(first, rows), take(second, rows))), 0, 2)
-    return masks.reshape(*start.shape, -1, samples)[:, :, :clamps]
-
-
-def count_wins(
-    corpus: Corpus, above: Array, tally: Callable[[Array], Array], datum: ArrayLike | None = None
+def _count_wins(
+    corpus: Corpus, sample: Evaluations, tally: Callable[[Array], Array], datum: ArrayLike | None
 ) -> Array:
     """`tally` the rankings under which each parse wins, and add up the parses of each datum."""
-    conditions = corpus.conditions
+    conditions, above = corpus.conditions, sample._masks
     if conditions is None:
         raise InputError("These likelihoods need data packed with `conditions=True`.")
 
@@ -183,5 +240,5 @@ def count_wins(
     return totals.at[take(conditions.datum, corpus.language)].add(counts)
 
 
-def total(wins: Array) -> Array:
+def _total(wins: Array) -> Array:
     return wins.sum(axis=-1, dtype=jnp.int32).astype(jnp.float32)

@@ -1,19 +1,15 @@
 """The summary of an analysis."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from otjax.analysis.ranking import Analysis
 from otjax.errors import counted, listed
+from otjax.numbers import number
 from otjax.report.ercs import erc_table
-from otjax.report.page import Page, Part, Table, and_more, large, number
-
-if TYPE_CHECKING:
-    from otjax.analysis.ranking import Analysis
+from otjax.report.page import Page, Part, Table, and_more, large
 
 _MOST = 20
 # Each candidate of a test item costs a demotion.

@@ -1,20 +1,14 @@
 """Pages about why a learner did what it did, and about a single grammar."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
 import numpy as np
 
+from otjax.analysis.diagnosis import Diagnosis
+from otjax.analysis.inspection import Inspection
+from otjax.data.data import Data
 from otjax.errors import counted
 from otjax.report.page import Page, Table, and_more, fixed
 from otjax.run.prediction import SAMPLES
-
-if TYPE_CHECKING:
-    from otjax.analysis.diagnosis import Diagnosis
-    from otjax.analysis.inspection import Inspection
-    from otjax.run.result import Runs
-    from otjax.tableaux.data import Data
+from otjax.run.results import Runs
 
 _MOST = 25
 
@@ -52,10 +46,10 @@ def _errors(runs: Runs) -> Table | None:
     return Table(title, header, rows, labels=3)
 
 
-def lexicon_table(data: Data, grammar: Any, title: str) -> Table | None:
-    if not (morphology := data.morphology) or not getattr(grammar, "lexicon", None):
+def lexicon_table(data: Data, is_set: np.ndarray | None, title: str) -> Table | None:
+    if not (morphology := data.morphology) or is_set is None:
         return None
-    is_set, rows = np.asarray(grammar.lexicon.probabilities)[:, 1], []
+    rows = []
     for name, form in morphology.likeliest(is_set).items():
         features = morphology.morphemes[name].features
         shares = [f"{own} {is_set[morphology.features[name, own]]:.2f}" for own in features]
@@ -82,5 +76,5 @@ def inspection_page(inspection: Inspection) -> Page:
         None if inspection.exact else f"Probabilities are sampled, {SAMPLES:,} times an input.",
         wrong or "Every observed form is within 0.1 of its frequency.",
         parse_table(inspection) if data.tableaux.hidden else None,
-        lexicon_table(data, inspection.grammar, "Lexicon"),
+        lexicon_table(data, inspection.grammar.feature_probabilities, "Lexicon"),
     )

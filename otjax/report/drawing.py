@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from rich.cells import cell_len
 
+from otjax.data.labelled import HAND
 from otjax.report import latex
 from otjax.report.page import Page, padded, printable
-from otjax.tableaux.labelled import HAND
 
 
 @dataclass(frozen=True)

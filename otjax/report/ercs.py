@@ -1,16 +1,10 @@
 """Tables of ERCs."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from otjax.analysis.ercs import ERCs
 from otjax.errors import counted
 from otjax.report.page import Page, Table, and_more
-
-if TYPE_CHECKING:
-    from otjax.analysis.ercs import ERCs
 
 
 def erc_table(

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from otjax.errors import counted, listed
-from otjax.report.page import Page, Table, fixed, setting
+from otjax.fitting.comparison import Comparison
+from otjax.fitting.resampling import Bootstrap
+from otjax.fitting.result import Fit
+from otjax.numbers import setting
+from otjax.report.page import Page, Table, fixed
 from otjax.report.predictions import prediction_table, sampling_note
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from otjax.fitting.comparison import Comparison
-    from otjax.fitting.resampling import Bootstrap
-    from otjax.fitting.result import Fit
 
 
 def fit_page(fit: Fit) -> Page:
@@ -42,7 +42,7 @@ def not_converged(fit: Fit) -> str | None:
 
 def fit_settings(fit: Fit) -> str:
     settings, words = fit.settings, [fit.model]
-    words += [] if fit.model == "maxent" else [f"noise {setting(fit.grammar.noise)}"]
+    words += [f"noise {setting(fit.grammar.noise)}"] * fit.grammar.has_noise
     for name in ("prior_mean", "prior_sd"):
         if own := settings[name]:
             words.append(
@@ -94,7 +94,7 @@ def fitted_values(fit: Fit) -> Page:
             f"The data do not determine {listed(fit.undetermined)}: other values fit them as well."
             + (" The prior has chosen among those." if fit.problem.prior.precision.any() else "")
         )
-    if fit.grammar.ranked and found.reference.sum() > 1:
+    if found.reference.sum() > 1:
         names = [fit.data.constraints[k] for k in np.flatnonzero(found.reference)]
         notes.append(
             "Only differences matter, so errors are relative to the mean of "

@@ -1,23 +1,29 @@
 """The summary of a learning result."""
 
+from typing import Any
+
 import numpy as np
 
 from otjax.errors import counted, listed
 from otjax.intervals import wilson
+from otjax.numbers import setting
 from otjax.report.diagnosis import lexicon_table
-from otjax.report.page import Page, Table, fixed, setting
+from otjax.report.page import Page, Table, and_more, fixed
 from otjax.report.predictions import prediction_table
-from otjax.run.result import Result, Runs
+from otjax.run.results import Result, Runs
+from otjax.run.tables import TABLES, curve_targets
 from otjax.run.testing import TEST_SAMPLES
 
 # A summary gives this many languages in full.
 _IN_FULL = 4
+_MOST_FORMS = 70
 
 
 def summary(result: Result) -> Page:
     languages = result.data.languages
     if len(languages) == 1:
-        return Page(*opening(result), grammars(result), mean_predictions(result), outcome(result))
+        tables = grammars(result), mean_predictions(result), acquisition(result)
+        return Page(*opening(result), *tables, outcome(result))
     if len(languages) > _IN_FULL:
         rest = "Each language's outcome and grammar are in --report, --out and --json."
         return Page(*opening(result), outcome(result), rest)
@@ -36,10 +42,16 @@ def opening(result: Result) -> list[str]:
 
 def grammars(result: Result) -> Page:
     lexicons = [
-        lexicon_table(result.data, runs.grammar_at(0), f"Lexicon of {label}, run 0")
+        lexicon_table(result.data, is_set[0], f"Lexicon of {label}, run 0")
         for label, runs in result.items()
+        if (is_set := _features(runs)) is not None
     ]
     return Page(values(result), *lexicons)
+
+
+def _features(runs: Runs) -> np.ndarray | None:
+    lexicon = runs.parameters.get("lexicon.probabilities")
+    return None if lexicon is None else lexicon[..., 1]
 
 
 def mean_predictions(result: Result) -> Page:
@@ -51,6 +63,33 @@ def mean_predictions(result: Result) -> Page:
     }
     title = "Probabilities" + ", mean ± sd over runs" * bool(spreads)
     return prediction_table(result.data, means, title, spreads=spreads)
+
+
+def acquisition(result: Result) -> Page | None:
+    """The observed forms, by the median step from which runs keep them within 0.1."""
+    tables = {
+        label: made for label, runs in result.items() if (made := TABLES["acquisition"](runs))
+    }
+    if not tables:
+        return None
+    (observed,), (held_out,) = curve_targets(result.data)
+    forms = np.flatnonzero(observed)
+    steps = [np.nan_to_num(columns["step"], nan=np.inf) for _, columns in tables.values()]
+    medians = np.array(
+        [np.percentile(x.reshape(-1, len(forms)), 50, 0, method="lower") for x in steps]
+    )
+    order = np.argsort(medians[0], kind="stable")
+    rows = [
+        [
+            result.data.tableaux.describe_form(forms[at])
+            + " (held out)" * bool(held_out[forms[at]]),
+            *("never" if np.isinf(step) else f"{step:,.0f}" for step in medians[:, at]),
+        ]
+        for at in order[:_MOST_FORMS]
+    ]
+    title = "Order of acquisition: the median tested step from which a form stays within 0.1"
+    rest = and_more(len(forms) - _MOST_FORMS, "form", "the acquisition table of --out")
+    return Page(Table(title, ["form", *tables], rows), rest)
 
 
 def outcome(result: Result) -> Page:
@@ -74,9 +113,8 @@ def grammars_by_language(result: Result) -> Page:
             for name, own in zip(data.languages, means, strict=True)
         ]
         tables.append(Table(f"{label}: mean final values", ["language", *data.constraints], rows))
-        if data.morphology and (lexicon := getattr(runs.grammars, "lexicon", None)):
-            is_set = lexicon.probabilities[runs.run == 0, :, 1]
-            forms = map(data.morphology.likeliest, is_set)
+        if data.morphology and (is_set := _features(runs)) is not None:
+            forms = map(data.morphology.likeliest, is_set[runs.run == 0])
             rows = [[name, *own.values()] for name, own in zip(data.languages, forms, strict=True)]
             header = ["language", *data.morphology.morphemes]
             tables.append(Table(f"{label}: lexicon of run 0", header, rows, labels=len(header)))
@@ -85,27 +123,32 @@ def grammars_by_language(result: Result) -> Page:
 
 def _places(runs: Runs) -> list[int]:
     """Decimals for each constraint: more for the small weight of one with large violations."""
-    steps = (
-        runs.settings.get("relative_plasticity") if runs.settings.get("model") == "maxent" else None
-    )
-    steps = np.array(steps or [1] * len(runs.data.constraints))
-    return (2 + np.round(-np.log10(np.where(steps > 0, steps, 1)) / 2).clip(0)).astype(int).tolist()
+    sizes = runs.data.violation_sizes if runs.settings.get("scaled_steps") else 1
+    more = np.round(np.log10(sizes)).clip(0) * (runs.model != "noisy-hg")
+    return np.broadcast_to(2 + more, len(runs.data.constraints)).astype(int).tolist()
 
 
 def settings_line(runs: Runs) -> str:
-    own = runs.settings
-    words = [counted(len(runs), "run") + " of " + counted(own["steps"], "step")]
-    words += [own["model"]] if "model" in own else []
-    if runs.data.tableaux.hidden and "parser" in own:
-        words.append(own["parser"]["type"].lower())
-    for name in ("plasticity", "noise", "samples", "rate"):
-        if name in own and (name, own.get("model")) != ("noise", "maxent"):
-            words.append(f"{name} {setting(own[name])}")
-    if own.get("relative_plasticity"):
-        words.append("steps scaled by constraint")
-    if own.get("phonotactic"):
-        words.append(f"phonotactic {setting(own['phonotactic'])}")
-    return ", ".join(words)
+    given = runs.settings
+    words = [counted(len(runs), "run") + " of " + counted(given["steps"], "step")]
+    words += [setting(given["model"])] if "model" in given else []
+    if runs.data.tableaux.hidden and (parser := given.get("parser")):
+        words.append(_part_name(parser))
+    shown = {name: given.get(name) for name in ("plasticity", "noise", "samples", "rate")}
+    shown |= {"noise": None} if runs.model == "maxent" else {}
+    shown |= {"phonotactic": given.get("phonotactic") or None, "start": given.get("start")}
+    shown |= given.get("model_settings", {})
+    words += [f"{name} {setting(value)}" for name, value in shown.items() if value is not None]
+    words += [given["optimiser"]] if given.get("optimiser") else []
+    words += ["data in a given order"] * bool(given.get("order"))
+    scaled = given.get("relative_plasticity") or given.get("scaled_steps")
+    return ", ".join(words + ["steps scaled by constraint"] * bool(scaled))
+
+
+def _part_name(part: Any) -> str:
+    if not isinstance(part, dict):
+        return str(part)
+    return part["type"].lower() if "type" in part else _part_name(part.get("function"))
 
 
 def values(result: Result) -> Table:
@@ -126,7 +169,7 @@ def values(result: Result) -> Table:
         for k in order
     ]
     title = "Final values" + (", mean ± sd over runs" if len(columns[0]) > 1 else "")
-    if any(hasattr(runs.grammars, "pairwise") for runs in result.values()):
+    if any("pairwise" in runs.parameters for runs in result.values()):
         title += " (for an SPO, the sum of P(A ≫ B) over all B)"
     return Table(title, ["constraint", *result], rows)
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from otjax.tableaux.labelled import Tableaux
-from otjax.tableaux.structure import Structure
+from otjax.data.labelled import Tableaux
+from otjax.data.structure import Structure
 
 
 class Marks(NamedTuple):

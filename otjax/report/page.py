@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 from rich.cells import cell_len
 
@@ -109,35 +109,8 @@ class Page:
     _repr_html_ = html
 
 
-class Shown:
-    """A result that prints as its `page`, in a terminal and in a notebook."""
-
-    def page(self) -> Page:
-        raise NotImplementedError
-
-    def __repr__(self) -> str:
-        return self.page().text()
-
-    def _repr_html_(self) -> str:
-        return self.page().html()
-
-
-def number(value: float) -> str:
-    """A count or a setting as it would be typed."""
-    return f"{value + 0.0:.10g}"
-
-
 def fixed(value: float, places: int = 3) -> str:
     return "–" if value != value else f"{round(value, places) + 0.0:.{places}f}".replace("inf", "∞")
-
-
-def setting(value: Any) -> str:
-    """A setting in a few characters, with stages as in 2/0.2/0.02."""
-    if isinstance(value, list):
-        return "/".join(map(setting, value))
-    if isinstance(value, dict):
-        return ",".join(f"{name}:{setting(own)}" for name, own in value.items())
-    return number(value) if type(value) in (int, float) else str(value)
 
 
 def and_more(count: int, noun: str, rest: str = "--json") -> str | None:

@@ -1,9 +1,6 @@
 """Figures of what was learned."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib import colormaps
@@ -11,15 +8,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from otjax.errors import InputError
+from otjax.data.data import Data
+from otjax.errors import InputError, counted
 from otjax.report.figures import add_legend, new_figure
-from otjax.tableaux.data import Data
-
-if TYPE_CHECKING:
-    from otjax.run.result import Result
+from otjax.run.results import Result
+from otjax.run.tables import curve_targets
 
 # Beyond this many constraints, only those that move most get a colour and a name.
 _NAMED = 20
+_PALETTE = [colormaps["tab20"](k) for k in (*range(0, 20, 2), *range(1, 20, 2))]
 
 
 def trajectories(
@@ -38,8 +35,7 @@ def trajectories(
     names, first = result.data.constraints, next(iter(paths.values()))
     moving = np.argsort(-np.ptp(first.mean(axis=0), axis=0), kind="stable")[:_NAMED]
     named = sorted(moving, key=lambda k: -first[:, -1, k].mean())
-    palette = np.array([colormaps["tab20"](k) for k in (*range(0, 20, 2), *range(1, 20, 2))])
-    colours = dict(zip(sorted(named), palette, strict=False))
+    colours = dict(zip(sorted(named), _PALETTE, strict=False))
     columns = min(2, len(paths))
     rows = -(-len(paths) // columns)
     with new_figure(4.2 * columns + 2, max(3.1 * rows, 0.2 * len(named) + 0.6)) as figure:
@@ -55,15 +51,48 @@ def trajectories(
             title = (
                 f"{label}: median and middle 90% of {len(own):,} runs" if len(own) > 1 else label
             )
-            grammars = result[label].grammars
-            measure = "ranking value" if getattr(grammars, "ranked", True) else "weight"
+            measure = "ranking value" if result[label].ranked else "weight"
             axes.set(
                 title=title,
                 xlabel="step",
-                ylabel="Σ P(A ≫ B)" if hasattr(grammars, "pairwise") else measure,
+                ylabel="Σ P(A ≫ B)" if "pairwise" in result[label].parameters else measure,
             )
             axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         add_legend(figure, {names[k]: lines[k] for k in named})
+    return figure
+
+
+def curves(result: Result) -> Figure:
+    """The forms are named in the order of their acquisition, or some evenly from that order."""
+    data = result.data
+    data.require_one_language()
+    means = {
+        label: runs.curves.mean(axis=0) for label, runs in result.items() if runs.curves is not None
+    }
+    if not means:
+        raise InputError("There are no learning curves to plot. Learn with curves=True.")
+    (observed,), (held_out,) = curve_targets(data)
+    forms = np.flatnonzero(observed)
+    forms = forms[np.argsort(np.abs(next(iter(means.values())) - observed).mean(axis=0)[forms])]
+    named = np.unique(np.linspace(0, len(forms) - 1, _NAMED).round().astype(int))
+    columns = min(2, len(means))
+    rows = -(-len(means) // columns)
+    with new_figure(4.2 * columns + 2.6, max(3.1 * rows, 0.2 * len(named) + 0.6)) as figure:
+        for place, (label, mean) in enumerate(means.items(), 1):
+            axes, steps = figure.add_subplot(rows, columns, place), result[label].tested
+            lines = axes.plot(steps, mean[:, forms], color="0.8", linewidth=0.8)
+            for line, form in zip(lines, forms, strict=True):
+                line.set_linestyle("--" if held_out[form] else "-")
+            for at, colour in zip(named, _PALETTE, strict=False):
+                lines[at].set(color=colour, linewidth=1.4, zorder=3)
+            axes.set_xscale(
+                "symlog", linthresh=max(1, steps[steps > 0].min(initial=steps.max())), linscale=0.3
+            )
+            title = f"{label}: mean of {counted(len(result[label]), 'run')}"
+            axes.set(title=title, xlabel="step", ylabel="P(form | input)", ylim=(-0.02, 1.02))
+            axes.set_xlim(left=steps[0])
+            axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+        add_legend(figure, {data.tableaux.describe_form(int(forms[at])): lines[at] for at in named})
     return figure
 
 

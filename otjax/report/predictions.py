@@ -4,8 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from otjax.report.page import Page, Table
-from otjax.tableaux.data import Data
+from otjax.data.data import Data
+from otjax.errors import listed
+from otjax.report.page import Page, Table, fixed
+from otjax.run.prediction import Predictions
 
 MOST_ROWS = 60
 _WORTH_SHOWING = 0.005
@@ -56,3 +58,22 @@ def sampling_note(columns: Mapping[str, np.ndarray]) -> str | None:
     if "standard_error" not in columns:
         return None
     return f"Predictions are sampled: standard errors reach {columns['standard_error'].max():.2g}."
+
+
+def predictions_page(found: Predictions) -> Page:
+    data, columns = found.data, found.columns
+    how = " (simulated)" * ("standard_error" in columns)
+    fit = f"Log-likelihood {fixed(found.log_likelihood, 4)}{how}."
+    for words, marks in {
+        "The grammar cannot produce": np.isneginf(found.logs),
+        "No sample produced": np.isnan(found.logs),
+    }.items():
+        if len(forms := np.flatnonzero(marks & (data.frequencies[0] > 0))):
+            fit += f" {words} {listed([data.tableaux.describe_form(f) for f in forms.tolist()])}."
+    noise = found.grammar.settings().get("noise")
+    return Page(
+        found.grammar.model + (f", noise {noise:g}" if noise else ""),
+        prediction_table(data, {"predicted": columns["predicted"]}, "", most=10**9),
+        fit if data.frequencies.any() else None,
+        sampling_note(columns),
+    )

@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from otjax.data.data import Data
+from otjax.data.labelled import HAND
+from otjax.data.rankings import parse_strata
 from otjax.errors import InputError, unknown
+from otjax.numbers import number
 from otjax.options import typed
 from otjax.report.drawing import Drawing, Row, Tableau
 from otjax.report.marks import marks_under
-from otjax.report.page import Text, number
-from otjax.tableaux.data import Data
-from otjax.tableaux.labelled import HAND
-from otjax.tableaux.rankings import parse_strata
+from otjax.report.page import Text
 
 if TYPE_CHECKING:
     from otjax.grammars import Grammar
@@ -33,12 +34,22 @@ def draw(
     most_inputs: int | None = None,
     most_candidates: int | None = None,
 ) -> Drawing:
-    """Draw tableaux under a grammar, or under strata: "A, B >> C", or lists of names from the top.
+    """Draw tableaux.
 
-    With neither, the observed forms get the hand. Under a ranking, the optimal candidates do, and
-    each loser's fatal violation is marked. A dashed line means either order: a hand or a ! that
-    holds under only some orders stands in parentheses. A weighted grammar adds harmonies. Past
-    `most_candidates`, the observed and the best are kept.
+    Under a ranking, the optimal candidates get the hand, and each loser's fatal violation is
+    marked. A dashed line means either order: a hand or a ! that holds under only some orders stands
+    in parentheses. A weighted grammar adds harmonies.
+
+    Args:
+        data: One language.
+        grammar: A grammar, or strata: "A, B >> C", or lists of names from the top. By default the
+            observed forms get the hand.
+        inputs: Those to draw. By default all.
+        most_inputs: Draw only the first so many.
+        most_candidates: Past this many, only the observed and the best are kept.
+
+    Returns:
+        A drawing, which prints, shows in a notebook, and has `latex()` and `html()`.
     """
     data.require_one_language()
     tableaux, frequencies = data.tableaux, data.frequencies[0]
@@ -50,11 +61,10 @@ def draw(
     strata: list[list[int]] | None = None
     weights = predicted = None
     if grammar is not None and not isinstance(grammar, Sequence):
-        from otjax.run.prediction import checked, predictions
+        from otjax.run.prediction import predictions
 
-        grammar = checked(grammar, data)
-        values = np.asarray(grammar.positions())
-        predicted = predictions(grammar, data, 10_000).columns["predicted"]
+        found = predictions(grammar, data, 10_000)
+        values, predicted = np.asarray(found.grammar.positions()), found.columns["predicted"]
         strata = [np.flatnonzero(values == level).tolist() for level in np.unique(values)[::-1]]
         weights = None if grammar.ranked else values.astype(float)
     elif grammar is not None:

@@ -1,14 +1,8 @@
 """A typology as a table."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
+from otjax.analysis.factorial import Typology
 from otjax.errors import counted
 from otjax.report.page import Page, Table, large
-
-if TYPE_CHECKING:
-    from otjax.analysis.factorial import Typology
 
 _LANGUAGES, _INPUTS = 50, 10
 

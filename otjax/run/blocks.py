@@ -14,13 +14,14 @@ import numpy as np
 from jax import Array, lax
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-from otjax.compiled import compiled, on_cpu
+from otjax.kernels.compilation import compiled
+from otjax.kernels.seam import on_cpu
 
 T = TypeVar("T")
 
-# Each width is a compilation. Past 256 lanes, a step's arrays leave the CPU's cache.
+# Each width is a compilation. Past 256 runs, a step's arrays leave the CPU's cache.
 _CPU_WIDTHS = (1, 16, 64, 256)
-# A step of a block takes about as long as this many more lanes would.
+# A step of a block takes about as long as this many more runs would.
 _OVERHEAD = 32
 _IN_TURN_WIDTH = 16
 # Enough runs to fill a large GPU, and the share of its memory that a block may take.
@@ -31,18 +32,18 @@ _RUNS = PartitionSpec("runs")
 
 
 class Block(NamedTuple):
-    """Each run's state, language, two seed words and own settings, the runs on the first axis."""
+    """Each run's state, language, two seed words and settings, the runs on the first axis."""
 
     state: Any
     language: Any
     seed: Any
-    settings: dict[str, Any]
+    settings: dict[Any, Any]
 
     def rows(self, rows: np.ndarray) -> "Block":
         return jax.tree.map(lambda leaf: leaf[rows], self)
 
 
-class Kernel:
+class Sharded:
     """A compiled `function(block, count, *shared)`, of which each device works on a shard.
 
     The runs of a shard from `count` on are padding.
@@ -51,28 +52,29 @@ class Kernel:
     def __init__(
         self, function: Callable[..., Any], x64: bool = False, one_thread: bool = False
     ) -> None:
-        def sharded(block: Block, counts: Array, *shared: Any) -> Any:
+        def on_shards(block: Block, counts: Array, *shared: Any) -> Any:
             if len(counts) == 1:
                 return function(block, counts[0], *shared)
             arrays, others = eqx.partition(shared, eqx.is_array)
 
-            def own(block: Block, counts: Array, arrays: Any) -> Any:
+            def of_shard(block: Block, counts: Array, arrays: Any) -> Any:
                 return function(block, counts[0], *eqx.combine(arrays, others))
 
             specs: dict[str, Any] = {
                 "in_specs": (_RUNS, _RUNS, PartitionSpec()),
                 "out_specs": _RUNS,
             }
-            return jax.shard_map(own, mesh=_mesh(), check_vma=False, **specs)(block, counts, arrays)
+            return jax.shard_map(of_shard, mesh=_mesh(), check_vma=False, **specs)(
+                block, counts, arrays
+            )
 
-        sharded.__name__ = function.__name__
-        self.compiled = compiled(sharded, x64, one_thread)
+        on_shards.__name__ = function.__name__
+        self.compiled = compiled(on_shards, x64, one_thread)
 
     def on(self, runs: Block, rows: np.ndarray, width: int, *shared: Any) -> Any:
         """The results for one block of rows, as NumPy arrays."""
-        block, counts, places = _padded(runs, rows, width)
-        results = jax.device_get(self.compiled(block, counts, *shared))
-        return jax.tree.map(lambda leaf: leaf[places], results)
+        block, counts, places = padded(runs, rows, width)
+        return fetched(self.compiled(block, counts, *shared), places)
 
     def over(
         self,
@@ -114,7 +116,7 @@ class Kernel:
 
     def bytes_a_run(self, runs: Block, *shared: Any) -> float:
         """The working memory of one run, as the compiler reckons it for a narrow block."""
-        block, counts, _ = _padded(runs, np.arange(1), _IN_TURN_WIDTH)
+        block, counts, _ = padded(runs, np.arange(1), _IN_TURN_WIDTH)
         needs = self.compiled.lower(block, counts, *shared).compile().memory_analysis()
         return (needs.temp_size_in_bytes + needs.output_size_in_bytes) / _IN_TURN_WIDTH
 
@@ -129,7 +131,7 @@ def each_run(function: Callable[[Block], Any], block: Block, count: Array, in_tu
         return function(jax.tree.map(lambda leaf: leaf[index], block))
 
     def store(index: Array, results: Any) -> Any:
-        return jax.tree.map(lambda all_, own: all_.at[index].set(own), results, one(index))
+        return jax.tree.map(lambda all_, new: all_.at[index].set(new), results, one(index))
 
     shapes = jax.eval_shape(lambda: one(0))
     empty = jax.tree.map(lambda s: jnp.zeros((len(block.seed), *s.shape), s.dtype), shapes)
@@ -141,6 +143,13 @@ def everywhere(tree: T) -> T:
     if jax.local_device_count() == 1:
         return jax.device_put(tree)
     return jax.device_put(tree, NamedSharding(_mesh(), PartitionSpec()))
+
+
+def sharded(block: Block) -> Block:
+    """The block, with a part of its runs on each device."""
+    if jax.local_device_count() == 1:
+        return jax.device_put(block)
+    return jax.device_put(block, NamedSharding(_mesh(), _RUNS))
 
 
 def _mesh() -> Mesh:
@@ -160,20 +169,25 @@ def threads() -> int:
 
 
 def split(rows: np.ndarray, width: int, in_turn: bool) -> list[np.ndarray]:
-    """The rows of each block. Padding is free in turn, so those blocks fill every core."""
+    """The rows of each block. Runs that go one at a time are spread over every core."""
     groups = -(-len(rows) // (width * jax.local_device_count()))
     if in_turn:
         groups = min(len(rows), -(-groups // threads()) * threads())
     return np.array_split(rows, groups)
 
 
-def _padded(runs: Block, rows: np.ndarray, width: int) -> tuple[Block, np.ndarray, np.ndarray]:
+def padded(runs: Block, rows: np.ndarray, width: int) -> tuple[Block, np.ndarray, np.ndarray]:
     """A block of `width` runs a device, each device's count, and where the rows stand in it."""
     devices = jax.local_device_count()
     place, device = np.divmod(np.arange(len(rows)), devices)
-    places, padded = device * width + place, np.resize(rows, devices * width)
-    padded[places] = rows
-    return runs.rows(padded), np.bincount(device, minlength=devices).astype(np.int32), places
+    places, filled = device * width + place, np.resize(rows, devices * width)
+    filled[places] = rows
+    return runs.rows(filled), np.bincount(device, minlength=devices).astype(np.int32), places
+
+
+def fetched(results: T, places: np.ndarray) -> T:
+    """A block's results on the host, without those of its padding."""
+    return jax.tree.map(lambda leaf: leaf[places], jax.device_get(results))
 
 
 def keep_working(work: Callable[[T], bool], jobs: Iterable[T]) -> None:

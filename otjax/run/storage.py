@@ -3,26 +3,24 @@
 import dataclasses
 import io
 import json
-import os
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-import jax
 import numpy as np
 
+from otjax.data.data import Data
+from otjax.data.labelled import Tableaux
+from otjax.data.morphology import Morpheme, Morphology
+from otjax.data.structure import Structure
 from otjax.errors import InputError
-from otjax.formats.files import check_free, csv_bytes, write_files
-from otjax.grammars import GRAMMARS, Lexicon
+from otjax.files import check_free, csv_bytes, write_files
+from otjax.grammars.models import GRAMMARS, is_built_in, restored
 from otjax.run import tables
-from otjax.run.result import Result, Runs
+from otjax.run.results import Result, Runs
 from otjax.run.testing import Tester
-from otjax.tableaux.data import Data
-from otjax.tableaux.labelled import Tableaux
-from otjax.tableaux.morphology import Morpheme, Morphology
-from otjax.tableaux.structure import Structure
 
 T = TypeVar("T")
 Arrays = dict[str, np.ndarray]
@@ -30,9 +28,19 @@ Arrays = dict[str, np.ndarray]
 FORMAT_VERSION = 1
 ARCHIVE = "result.npz"
 FILES = (ARCHIVE, "settings.json", *(f"{table}.csv" for table in tables.TABLES))
-# These two of a learner's arrays have no row for each run.
-COMMON = ("recorded", "exact")
-_FIELDS = ("language", "run", "seed", "steps", "values", "recorded", "trajectories")
+# These of a learner's arrays have no row for each run.
+COMMON = ("recorded", "tested", "exact")
+_FIELDS = (
+    "language",
+    "run",
+    "seed",
+    "steps",
+    "values",
+    "recorded",
+    "trajectories",
+    "tested",
+    "curves",
+)
 _TESTS = ("predictions", "exact")
 _LABELS = ("constraints", "abbreviations", "inputs", "outputs", "overts")
 
@@ -62,15 +70,16 @@ def save_result(result: Result, folder: Path, force: bool) -> None:
 
 def _saved_tables(folder: Path) -> list[str]:
     try:
-        old = load_result(folder)
+        old = read_result(folder)
     except InputError:
         return []
     return [name for name, table in tables.TABLES.items() if any(map(table, old.values()))]
 
 
-def load_result(path: str | os.PathLike[str]) -> Result:
-    """Open a saved result, given its folder or its archive."""
-    return read_archive(Path(path) / ARCHIVE if Path(path).is_dir() else Path(path), _result_from)
+def read_result(path: Path, models: Sequence[Any] = ()) -> Result:
+    """From a folder or its archive. `models` are the users' own classes or grammars."""
+    file = path / ARCHIVE if path.is_dir() else path
+    return read_archive(file, lambda header, arrays: _result_from(header, arrays, models))
 
 
 def archive_bytes(header: dict[str, Any], arrays: Arrays) -> bytes:
@@ -100,16 +109,16 @@ def result_bytes(result: Result) -> bytes:
     about, arrays = flat_data(result.data)
     learners = []
     for number, runs in enumerate(result.values()):
-        kind, own = flat_runs(runs)
-        arrays |= {f"{number}.{name}": array for name, array in own.items()}
+        kind, by_name = flat_runs(runs)
+        arrays |= {f"{number}.{name}": array for name, array in by_name.items()}
         learners.append({"label": runs.label, "settings": runs.settings, **kind})
     return archive_bytes({"data": about, "learners": learners, "shared": result.shared}, arrays)
 
 
-def _result_from(header: dict[str, Any], arrays: Arrays) -> Result:
+def _result_from(header: dict[str, Any], arrays: Arrays, models: Sequence[Any]) -> Result:
     data = data_from(header["data"], arrays)
     results = {
-        about["label"]: runs_from(data, about, _under(f"{number}.", arrays))
+        about["label"]: runs_from(data, about, _under(f"{number}.", arrays), models)
         for number, about in enumerate(header["learners"])
     }
     return Result(data, results, header["shared"])
@@ -120,34 +129,28 @@ def flat_runs(runs: Runs) -> tuple[dict[str, Any], Arrays]:
     arrays = {name: getattr(runs, name) for name in (*_FIELDS, *_TESTS)}
     arrays |= {f"counts.{name}": count for name, count in runs.counts.items()}
     arrays |= {f"records.{name}": record for name, record in runs.records.items()}
-    for path, leaf in jax.tree.leaves_with_path(runs.grammars):
-        arrays["grammar." + jax.tree_util.keystr(path, simple=True, separator=".")] = leaf
-    kind: dict[str, Any] = {"model": None, "grammar": {}}
-    if type(runs.grammars) in GRAMMARS.values():
-        fixed = [
-            field.name
-            for field in dataclasses.fields(runs.grammars)
-            if field.metadata.get("static")
-        ]
-        kind = {
-            "model": runs.grammars.model,
-            "grammar": {name: getattr(runs.grammars, name) for name in fixed},
-        }
+    settings, parameters = ({}, runs.grammars) if runs.is_opaque else runs.grammars.stored()
+    arrays |= {f"grammar.{name}": array for name, array in parameters.items()}
+    kind: dict[str, Any] = {"model": runs.model, "grammar": settings}
+    if runs.is_opaque or not is_built_in(runs.grammars):
+        kind |= {"model": None, "class": runs.model, "ranked": runs.ranked}
     return kind, {name: array for name, array in arrays.items() if array is not None}
 
 
-def runs_from(data: Data, about: dict[str, Any], arrays: Arrays) -> Runs:
-    """Grammars of a class that otjax does not know come back as a dict of their arrays."""
-    grammars = _under("grammar.", arrays)
-    if about["model"]:
-        if "lexicon.probabilities" in grammars:
-            grammars["lexicon"] = Lexicon(grammars.pop("lexicon.probabilities"))
-        grammars = GRAMMARS[about["model"]](**grammars, **about["grammar"])  # type: ignore[assignment]
-    stored: dict[str, Any] = {"trajectories": None, **arrays}
+def runs_from(data: Data, about: dict[str, Any], arrays: Arrays, models: Sequence[Any]) -> Runs:
+    """Grammars of a class neither built in nor among `models` come back as a dict of arrays."""
+    grammars: Any = _under("grammar.", arrays)
+    name, ranked = about["model"] or about.get("class", "custom"), about.get("ranked", True)
+    given = next((model for model in models if getattr(model, "model", None) == name), None)
+    if (model := GRAMMARS[name] if about["model"] else given) is not None:
+        grammars, ranked = restored(model, about["grammar"], grammars), model.ranked
+    stored: Any = {"trajectories": None, "tested": np.zeros(0, int), "curves": None, **arrays}
     runs = Runs(
         data,
         about["label"],
         about["settings"],
+        name,
+        ranked,
         counts=_under("counts.", arrays),
         records=_under("records.", arrays),
         grammars=grammars,
@@ -171,6 +174,7 @@ def flat_data(data: Data) -> tuple[dict[str, Any], Arrays]:
         "sizes": tableaux.sizes,
         "violations": tableaux.violations,
         "frequencies": data.frequencies,
+        **({} if data.held_out is None else {"held_out": data.held_out}),
     }
 
 
@@ -185,9 +189,9 @@ def data_from(about: dict[str, Any], arrays: Arrays) -> Data:
         about["languages"],
         about["protocol"],
     )
-    data.selection = about.get("selection", {})
+    data.selection, data.held_out = about.get("selection", {}), arrays.get("held_out")
     if morphology := about.get("morphology"):
-        morphemes = {name: Morpheme(**own) for name, own in morphology["morphemes"].items()}
+        morphemes = {name: Morpheme(**fields) for name, fields in morphology["morphemes"].items()}
         data.morphology = Morphology(morphemes, list(map(tuple, morphology["words"])))
         data.structure = Structure(Tableaux(**parts | about["underlying"]))
     return data.with_a_priori(map(tuple, about["a_priori"]))

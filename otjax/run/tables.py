@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from otjax.data.data import Data
 from otjax.errors import InputError, unknown
-from otjax.run.records import plain, shortest
-from otjax.run.testing import TEST_SAMPLES, standard_errors
-from otjax.tableaux.data import Data
+from otjax.likelihood.estimates import standard_errors
+from otjax.numbers import plain, shortest
+from otjax.run.results import Result, Runs
+from otjax.run.testing import CRITERION, TEST_SAMPLES
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from otjax.run.result import Result, Runs
 
 # Unobserved forms predicted below this are left out of a run's predictions.
 NEGLIGIBLE = 0.001
@@ -23,6 +23,8 @@ NEGLIGIBLE = 0.001
 _NEEDS = {
     "ercs": "diagnostics=True",
     "trajectories": "trajectories=True",
+    "curves": "curves=True",
+    "acquisition": "curves=True",
     "pairwise": "an SPO learner",
     "lexicon": "underlying forms to learn",
 }
@@ -84,21 +86,20 @@ def _trajectories(runs: Runs) -> Columns | None:
 
 
 def _pairwise(runs: Runs) -> Columns | None:
-    if not hasattr(runs.grammars, "pairwise"):
+    if (pairwise := runs.parameters.get("pairwise")) is None:
         return None
     names = runs.data.constraints
-    rows, columns = _cells(runs, runs.grammars.pairwise, "probability", higher=names, lower=names)
+    rows, columns = _cells(runs, pairwise, "probability", higher=names, lower=names)
     distinct = columns["higher"] != columns["lower"]
     return rows[distinct], {name: column[distinct] for name, column in columns.items()}
 
 
 def _lexicon(runs: Runs) -> Columns | None:
-    if runs.data.morphology is None or not getattr(runs.grammars, "lexicon", None):
+    lexicon = runs.parameters.get("lexicon.probabilities")
+    if runs.data.morphology is None or lexicon is None:
         return None
     features = np.array(list(runs.data.morphology.features))
-    rows, columns = _cells(
-        runs, runs.grammars.lexicon.probabilities[..., 1], "probability", feature=features
-    )
+    rows, columns = _cells(runs, lexicon[..., 1], "probability", feature=features)
     return rows, {
         "morpheme": columns["feature"][:, 0],
         **columns,
@@ -109,16 +110,16 @@ def _lexicon(runs: Runs) -> Columns | None:
 def _ercs(runs: Runs) -> Columns | None:
     if "updates" not in runs.records:
         return None
-    own, (forms, produced) = runs.data.tableaux, runs.data.comparisons()
+    tableaux, (forms, produced) = runs.data.tableaux, runs.data.comparisons()
     # With hidden structure, a parse of the observed form can be an error too.
     errors = np.flatnonzero(
-        (own.candidate_form[produced] != forms) | runs.records["updates"].any(axis=0)
+        (tableaux.candidate_form[produced] != forms) | runs.records["updates"].any(axis=0)
     )
     rows, at = np.repeat(np.arange(len(runs)), len(errors)), np.tile(errors, len(runs))
     labels = {
-        "input": (own.inputs, own.form_input[forms]),
-        "winner": (own.form_overts, forms),
-        "loser": (own.outputs, produced),
+        "input": (tableaux.inputs, tableaux.form_input[forms]),
+        "winner": (tableaux.form_overts, forms),
+        "loser": (tableaux.outputs, produced),
     }
     counts = {"updates": "updates", "last_update": "last_update", "last_iteration": "last_step"}
     columns = {
@@ -130,12 +131,49 @@ def _ercs(runs: Runs) -> Columns | None:
 def _predictions(runs: Runs) -> Columns:
     observed = runs.data.observed[runs.language]
     rows, forms = np.nonzero((observed > 0) | (runs.predictions >= NEGLIGIBLE))
-    predicted = runs.predictions[rows, forms]
-    errors = (
-        None if runs.exact.all() else standard_errors(predicted, runs.exact[forms], TEST_SAMPLES)
+    return rows, _predicted(runs, forms, observed[rows, forms], runs.predictions[rows, forms])
+
+
+def curve_targets(data: Data) -> tuple[np.ndarray, np.ndarray]:
+    """By language and form: the observed shares, with those held out; and which those are."""
+    held_out = np.zeros_like(data.frequencies) if data.held_out is None else data.held_out
+    return data.shares(data.frequencies + held_out), held_out > 0
+
+
+def _curves(runs: Runs) -> Columns | None:
+    """For the observed forms, and for what the grammars make of inputs without tokens."""
+    if runs.curves is None:
+        return None
+    (observed, held_out), inputs = curve_targets(runs.data), runs.data.tableaux.form_input
+    untried = np.stack([np.bincount(inputs, row)[inputs] == 0 for row in observed])[runs.language]
+    shown = (observed > 0)[runs.language] | untried & (runs.curves.max(axis=1) >= NEGLIGIBLE)
+    rows, points, forms = np.nonzero(np.broadcast_to(shown[:, None], runs.curves.shape))
+    cells = runs.language[rows], forms
+    columns = _predicted(runs, forms, observed[cells], runs.curves[rows, points, forms])
+    return rows, {"step": runs.tested[points], **columns, "held_out": held_out[cells]}
+
+
+def _acquisition(runs: Runs) -> Columns | None:
+    """The first tested step from which each observed form stays within 0.1 of its share."""
+    if runs.curves is None:
+        return None
+    observed, held_out = curve_targets(runs.data)
+    rows, forms = np.nonzero(observed[runs.language] > 0)
+    cells = runs.language[rows], forms
+    near = np.abs(runs.curves[rows, :, forms] - observed[cells][:, None]) < 1 - CRITERION
+    lasting = np.logical_and.accumulate(near[:, ::-1], axis=1).sum(axis=1)
+    steps = np.append(runs.tested, np.nan)[len(runs.tested) - lasting]
+    columns = _predicted(runs, forms, observed[cells], runs.curves[rows, -1, forms])
+    return rows, {**columns, "held_out": held_out[cells], "step": steps}
+
+
+def _predicted(
+    runs: Runs, forms: np.ndarray, observed: np.ndarray, predicted: np.ndarray
+) -> dict[str, Any]:
+    errors = standard_errors(predicted, runs.exact[forms], TEST_SAMPLES)
+    return prediction_columns(
+        runs.data, forms, observed, predicted, None if runs.exact.all() else errors
     )
-    columns = prediction_columns(runs.data, forms, observed[rows, forms], predicted, errors)
-    return rows, columns
 
 
 def prediction_columns(
@@ -155,7 +193,7 @@ def prediction_columns(
         **({} if errors is None else {"standard_error": shortest(errors)}),
     }
     for name, values in data.covariates.items():
-        taken = name in columns or name in ("learner", "language", "run")
+        taken = name in columns or name in ("learner", "language", "run", "step", "held_out")
         columns[name + " (covariate)" * taken] = np.array(values)[tableaux.form_input[forms]]
     return columns
 
@@ -166,29 +204,12 @@ def records(columns: dict[str, Any]) -> list[dict[str, Any]]:
     return [dict(zip(columns, row, strict=True)) for row in rows]
 
 
-def grammar_record(data: Data, grammar: Any, values: np.ndarray) -> dict[str, Any]:
-    """A single grammar, its parameters by constraint name."""
-    names = data.constraints
-    if not hasattr(grammar, "pairwise"):
-        kind = {
-            name: plain(getattr(grammar, name))
-            for name in ("model", "noise", "clipped")
-            if hasattr(grammar, name)
-        }
-        return {**kind, "values": dict(zip(names, plain(values), strict=True))}
-    table = shortest(np.asarray(grammar.pairwise)).tolist()
-    pairwise = {
-        a: {b: p for b, p in zip(names, row, strict=True) if b != a}
-        for a, row in zip(names, table, strict=True)
-    }
-    if data.morphology is None or grammar.lexicon is None:
-        return {"pairwise": pairwise}
-    lexicon: dict[str, dict[str, float]] = {}
-    for (morpheme, feature), p in zip(
-        data.morphology.features, plain(grammar.lexicon.probabilities[:, 1]), strict=True
-    ):
-        lexicon.setdefault(morpheme, {})[feature] = p
-    return {"pairwise": pairwise, "lexicon": lexicon}
+def grammar_record(runs: Runs, row: int) -> dict[str, Any]:
+    """One run's grammar, its parameters by constraint name."""
+    if not runs.is_opaque:
+        return runs.grammar_at(row).record(runs.data)
+    values = dict(zip(runs.data.constraints, plain(runs.values[row]), strict=True))
+    return {"model": runs.model, "values": values}
 
 
 def run_records(result: Result) -> list[dict[str, Any]]:
@@ -197,12 +218,11 @@ def run_records(result: Result) -> list[dict[str, Any]]:
         rows, columns = _predictions(runs)
         predictions, starts = records(columns), np.searchsorted(rows, np.arange(len(runs) + 1))
         shared = {"language": runs.languages, "run": runs.run, "steps": runs.steps, **runs.counts}
-        for row, (own, success) in enumerate(
-            zip(records(shared), runs.success.tolist(), strict=True)
-        ):
-            own = {"learner": label, **own, "success": success}
-            own |= grammar_record(result.data, runs.grammar_at(row), runs.values[row])
-            listing.append(own | {"predictions": predictions[starts[row] : starts[row + 1]]})
+        successes = runs.success.tolist()
+        for row, about in enumerate(records(shared)):
+            record = {"learner": label, **about, "success": successes[row]}
+            record |= grammar_record(runs, row)
+            listing.append(record | {"predictions": predictions[starts[row] : starts[row + 1]]})
     return listing
 
 
@@ -213,5 +233,7 @@ TABLES: dict[str, Callable[[Runs], Columns | None]] = {
     "pairwise": _pairwise,
     "lexicon": _lexicon,
     "trajectories": _trajectories,
+    "curves": _curves,
+    "acquisition": _acquisition,
     "ercs": _ercs,
 }

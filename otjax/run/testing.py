@@ -1,21 +1,22 @@
 """Testing the grammars of many runs: their predictions, and the one criterion of success."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from otjax.grammars import Grammar, NoisyHG, PlackettLuce, StochasticOT, ValuedGrammar
-from otjax.likelihood import is_exact, log_forms, sampled
-from otjax.likelihood.harmonic import between_two
-from otjax.run.blocks import Block, Kernel, each_run, everywhere
-from otjax.run.kernels import TEST_STEP
+from otjax.data.data import Data
+from otjax.grammars import Grammar
+from otjax.learners.training import TEST_STEP
+from otjax.likelihood import is_exact, sampled
+from otjax.likelihood.estimates import estimates
+from otjax.run.blocks import Block, Sharded, each_run, everywhere
 from otjax.run.progress import progress_bar
-from otjax.streams import step_key
+from otjax.run.steps import key_of
 from otjax.tableaux.corpus import Corpus
-from otjax.tableaux.data import Data
 
 CRITERION = 0.9
 TEST_SAMPLES = 10_000
@@ -23,45 +24,6 @@ TEST_SAMPLES = 10_000
 _SCREENS = (16, 256)
 
 Estimator = Callable[..., Array]
-
-
-def corpus_for(grammar: Grammar, data: Data) -> Corpus:
-    """The data, packed with just what testing this kind of grammar needs."""
-    return data.pack(
-        ranked=grammar.ranked, conditions=False, exact=isinstance(grammar, StochasticOT)
-    )
-
-
-def well_scaled(grammar: Any) -> Any:
-    """The grammar, or several stacked, in a form that loses nothing in float32."""
-    return grammar.condensed() if type(grammar) in (StochasticOT, PlackettLuce) else grammar
-
-
-def probabilities(grammar: Grammar, corpus: Corpus, key: Array, samples: int) -> Array:
-    """P(overt form | input): exact wherever that exists, and sampled elsewhere."""
-    if isinstance(grammar, ValuedGrammar) and is_exact(grammar, corpus):
-        return jnp.exp(log_forms(grammar, corpus))
-    estimate = sampled(grammar, corpus, key, samples)
-    if not (type(grammar) is NoisyHG and not grammar.clipped):
-        return estimate
-    closed = between_two(
-        jnp.asarray(grammar.values, jnp.float32), jnp.asarray(grammar.noise), corpus
-    )
-    closed = jnp.zeros_like(estimate).at[corpus.candidate_form].add(jnp.exp(closed))
-    return jnp.where(exact_forms(grammar, corpus), closed, estimate)
-
-
-def exact_forms(grammar: Grammar, corpus: Corpus) -> Array | bool:
-    """Which of the values that `probabilities` gives are exact."""
-    if type(grammar) is NoisyHG and not grammar.clipped:
-        return corpus.production.sets.size[corpus.form_input] <= 2
-    return is_exact(grammar, corpus)
-
-
-def standard_errors(predicted: np.ndarray, exact: Any, samples: int) -> np.ndarray:
-    """Binomial, with half a count added so that a sampled 0 or 1 does not pass for exact."""
-    share = (predicted * samples + 0.5) / (samples + 1)
-    return np.where(exact, 0, np.sqrt(share * (1 - share) / samples)).astype(np.float32)
 
 
 def least_probability(data: Data, language: np.ndarray, predictions: np.ndarray) -> np.ndarray:
@@ -79,33 +41,33 @@ class Test(NamedTuple):
     how: Estimator
     samples: int
     bar: float
-    suspect_only: bool = False
+    worst_only: bool = False
 
 
 def _tests(grammar: Grammar, corpus: Corpus) -> list[Test]:
     """The full test, after screens that turn most runs away more cheaply.
 
-    Weights are sampled candidate by candidate, so a run is first tried on its *suspect*: the form
-    that did worst in its last test. All sampled tests begin with the same draws.
+    Weights are sampled candidate by candidate, so a run is first tried on the form that did
+    worst in its last test. All sampled tests begin with the same draws.
     """
     error = np.sqrt(CRITERION * (1 - CRITERION))
     quick = [Test(sampled, n, CRITERION - 4 * error / np.sqrt(n)) for n in _SCREENS]
-    full = Test(probabilities, TEST_SAMPLES, CRITERION)
-    suspect = Test(sampled, TEST_SAMPLES, CRITERION, True)
+    full = Test(estimates, TEST_SAMPLES, CRITERION)
+    one_form = Test(sampled, TEST_SAMPLES, CRITERION, True)
     if grammar.ranked:
         return [*quick, full]
     if is_exact(grammar, corpus):
         return [full]
-    return [quick[-1]._replace(suspect_only=True), suspect, *quick, suspect, full]
+    return [quick[-1]._replace(worst_only=True), one_form, *quick, one_form, full]
 
 
-@Kernel
+@Sharded
 def estimate(block: Block, count: Array, how: Estimator, corpus: Corpus, samples: int) -> Array:
     def of(run: Block) -> Array:
-        key = step_key(run.seed, jnp.int32(TEST_STEP))
-        if "suspect" not in run.settings:
+        key = jax.random.fold_in(key_of(run.seed), TEST_STEP)
+        if "form" not in run.settings:
             return how(run.state, corpus, key, samples)
-        form = run.settings["suspect"]
+        form = run.settings["form"]
         shares = how(run.state, corpus, key, samples, corpus.input(form)[None])
         return jnp.ones_like(shares).at[form].set(shares[form])
 
@@ -119,12 +81,12 @@ class Tester:
         self.data = data
         self.progress: bool | None = False
         self._passed: dict[int, np.ndarray] = {}
-        self._suspects: dict[int, int] = {}
+        self._worst_forms: dict[int, int] = {}
         self._corpus: Corpus | None = None
 
     def corpus(self, grammars: Grammar) -> Corpus:
         if self._corpus is None:
-            self._corpus = everywhere(corpus_for(grammars, self.data))
+            self._corpus = everywhere(grammars.packed(self.data))
         return self._corpus
 
     def learned(self, grammars: Block, numbers: np.ndarray) -> np.ndarray:
@@ -133,18 +95,18 @@ class Tester:
         if not len(rows):
             return np.zeros(len(numbers), bool)
         corpus = self.corpus(grammars.state)
-        grammars = grammars._replace(state=well_scaled(grammars.state))
+        grammars = grammars._replace(state=grammars.state.condensed())
         first = (self.data.frequencies > 0).argmax(axis=1)[grammars.language]
-        suspects = np.array(list(map(self._suspects.get, numbers.tolist(), first)), np.int32)
-        for how, samples, bar, suspect_only in _tests(grammars.state, corpus):
+        worst = np.array(list(map(self._worst_forms.get, numbers.tolist(), first)), np.int32)
+        for how, samples, bar, worst_only in _tests(grammars.state, corpus):
             if not len(rows):
                 break
-            block = grammars._replace(settings={"suspect": suspects}) if suspect_only else grammars
+            block = grammars._replace(settings={"form": worst}) if worst_only else grammars
             predictions = estimate.over(block, rows, True, how, corpus, samples)
-            own = _of_observed(self.data, grammars.language[rows], predictions)
-            suspects[rows], passed = own.argmin(axis=1), own.min(axis=1) > bar
+            shares = _of_observed(self.data, grammars.language[rows], predictions)
+            worst[rows], passed = shares.argmin(axis=1), shares.min(axis=1) > bar
             rows, predictions = rows[passed], predictions[passed]
-        self._suspects.update(zip(numbers.tolist(), suspects.tolist(), strict=True))
+        self._worst_forms.update(zip(numbers.tolist(), worst.tolist(), strict=True))
         if len(rows):
             self._passed.update(zip(numbers[rows].tolist(), predictions, strict=True))
         return np.isin(np.arange(len(numbers)), rows)
@@ -154,12 +116,14 @@ class Tester:
         table = np.empty((len(grammars.seed), len(self.data.tableaux.forms)), np.float32)
         if len(rest := np.setdiff1d(np.arange(len(table)), list(self._passed))):
             corpus = self.corpus(grammars.state)
-            grammars = grammars._replace(state=well_scaled(grammars.state))
+            grammars = grammars._replace(state=grammars.state.condensed())
             with progress_bar("testing", len(rest), self.progress) as tick:
                 table[rest] = estimate.over(
-                    grammars, rest, True, probabilities, corpus, TEST_SAMPLES, tick=tick
+                    grammars, rest, True, estimates, corpus, TEST_SAMPLES, tick=tick
                 )
-        while self._passed:
-            row, own = self._passed.popitem()
-            table[row] = own
+        for row, predictions in self._passed.items():
+            table[row] = predictions
         return table
+
+    def forget(self) -> None:
+        self._passed.clear()

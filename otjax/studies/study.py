@@ -1,36 +1,32 @@
-"""What `sweep` returns."""
+"""The record of a sweep, which reads runs from its folder as needed."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from otjax.data.data import Data
 from otjax.errors import InputError, listed, unknown, warn
-from otjax.formats.files import csv_bytes, write_files
+from otjax.files import csv_bytes, write_files
 from otjax.intervals import mean_interval, wilson
-from otjax.options import typed
-from otjax.report.page import Page, Shown, setting
+from otjax.numbers import setting
 from otjax.run import storage
-from otjax.run.result import Result
+from otjax.run.results import Result
+from otjax.studies.parts import TABLES, Contents, PartStore
 from otjax.studies.plan import missing
-from otjax.studies.shelf import TABLES, Contents, Shelf, read_data, read_plan
-from otjax.tableaux.data import Data
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.figure import Figure
 
 
-class Study(Shown):
-    """The runs of a sweep. It prints as a summary, and reads runs from its folder as needed."""
-
-    def __init__(self, settings: dict[str, Any], data: list[Data], shelf: Shelf) -> None:
-        self.settings, self._shelf = settings, shelf
+class Study:
+    def __init__(
+        self, settings: dict[str, Any], data: list[Data], store: PartStore, models: list
+    ) -> None:
+        self.settings, self._store, self._models = settings, store, models
         self.data = {
             about["label"]: own for about, own in zip(settings["data sets"], data, strict=True)
         }
@@ -40,7 +36,7 @@ class Study(Shown):
     @property
     def unsaved(self) -> int:
         """How many runs could not be written to the study's folder."""
-        return sum(part.stop - part.start for part in self._shelf.held) if self._shelf.folder else 0
+        return sum(part.stop - part.start for part in self._store.held) if self._store.folder else 0
 
     def to_frame(self, table: str = "summary") -> pd.DataFrame:
         """A table with 95% intervals: the "summary", the same by "languages", or all "runs"."""
@@ -103,32 +99,17 @@ class Study(Shown):
                     for key, a in arrays.items()
                 }
                 results[name] = storage.runs_from(
-                    self.data[label], {**kind, "label": name, "settings": cell["settings"]}, own
+                    self.data[label],
+                    {**kind, "label": name, "settings": cell["settings"]},
+                    own,
+                    self._models,
                 )
         shared = {name: self.settings[name] for name in ("seed", "stop_when_learned", "versions")}
         return Result(self.data[label], results, {"runs": runs, **shared})
 
-    def plot(self) -> Figure:
-        """Success, or the error where the data vary, against the grid."""
-        from otjax.report.studies import study_plot
-
-        return study_plot(self)
-
-    @typed
-    def report(self, file: str | os.PathLike[str], force: bool = False) -> None:
-        """Write one self-contained web page about the study."""
-        from otjax.report.reports import study_report, write_report
-
-        write_report(study_report(self), Path(file), force)
-
-    def page(self) -> Page:
-        from otjax.report.studies import study_page
-
-        return study_page(self)
-
     def write_tables(self) -> None:
         """Put the tables in the study's folder as CSV. Those already there are left alone."""
-        if (folder := self._shelf.folder) and not self.unsaved:
+        if (folder := self._store.folder) and not self.unsaved:
             absent = [table for table in TABLES if not (folder / f"{table}.csv").exists()]
             try:
                 write_files(
@@ -178,7 +159,7 @@ class Study(Shown):
 
     def _assembled(self, number: int, wanted: Callable[[str], bool]) -> Contents:
         """The arrays of a whole group."""
-        group, parts = self.settings["groups"][number], self._shelf.parts(number)
+        group, parts = self.settings["groups"][number], self._store.parts(number)
         size = (
             len(group["cells"])
             * group["runs"]
@@ -186,11 +167,11 @@ class Study(Shown):
         )
         if any(missing(size, [part[1:] for part in parts], size)):
             raise InputError(
-                f"The study in {self._shelf.folder} is not finished. Run it again to resume it."
+                f"The study in {self._store.folder} is not finished. Run it again to resume it."
             )
         whole: storage.Arrays = {}
         for part in parts:
-            kind, arrays = self._shelf.get(part)
+            kind, arrays = self._store.get(part)
             for name in filter(wanted, arrays):
                 if name in storage.COMMON:
                     whole[name] = arrays[name]
@@ -203,9 +184,3 @@ class Study(Shown):
 
 def _scalar(value: Any) -> Any:
     return setting(value) if isinstance(value, list | dict) else value
-
-
-def load_study(folder: str | os.PathLike[str]) -> Study:
-    """Open a study that `sweep` saved."""
-    plan = read_plan(path := Path(folder).expanduser())
-    return Study(plan, [read_data(path, at) for at in range(len(plan["data sets"]))], Shelf(path))

@@ -1,1 +1,1 @@
-"""Tableaux and data: with labels on the host, and as arrays for JAX."""
+"""Tableaux as arrays without labels: what grammars and learners are given."""

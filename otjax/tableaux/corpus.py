@@ -1,6 +1,6 @@
 """Data as arrays without labels: what a learner's `step` is given."""
 
-from collections.abc import Sequence
+from typing import Any
 
 import equinox as eqx
 import jax.numpy as jnp
@@ -8,53 +8,17 @@ import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
-from otjax.lanes import once, take
-from otjax.streams import Key, stream
-from otjax.tableaux.conditions import Conditions
-from otjax.tableaux.flow import Flow
-from otjax.tableaux.packed import Contest
-
-
-class Observations(eqx.Module):
-    """Each language's data, shape (languages, data), padded with data of weight 0.
-
-    `keep` and `alias` are Walker's alias tables, and `mask` is their length less one.
-    """
-
-    form: np.ndarray
-    weight: np.ndarray
-    keep: np.ndarray
-    alias: np.ndarray
-    mask: np.ndarray
-
-    @classmethod
-    def of(cls, forms: Sequence[np.ndarray], frequencies: Sequence[np.ndarray]) -> "Observations":
-        # Powers of two let random bits pick a column without bias.
-        lengths = [1 << (len(own) - 1).bit_length() for own in forms]
-        form = np.zeros((len(forms), max(map(len, forms))), np.int32)
-        weight = np.zeros(form.shape)
-        keep = np.zeros((len(forms), max(lengths)), np.uint32)
-        alias = np.zeros(keep.shape, np.int32)
-        for language, (own, counts, length) in enumerate(
-            zip(forms, frequencies, lengths, strict=True)
-        ):
-            form[language] = np.pad(own, (0, form.shape[1] - len(own)), mode="edge")
-            weight[language, : len(own)] = shares = counts / counts.sum()
-            keep[language, :length], alias[language, :length] = _alias_table(shares, length)
-        return cls(form, weight.astype(np.float32), keep, alias, np.array(lengths, np.uint32) - 1)
-
-
-def _alias_table(shares: np.ndarray, length: int) -> tuple[np.ndarray, list[int]]:
-    mass = (np.pad(shares, (0, length - len(shares))) * length).tolist()
-    alias = list(range(length))
-    light = [column for column in range(length) if mass[column] < 1]
-    heavy = [column for column in range(length) if mass[column] >= 1]
-    while light and heavy:
-        column, alias[column] = light.pop(), heavy[-1]
-        mass[heavy[-1]] -= 1 - mass[column]
-        if mass[heavy[-1]] < 1:
-            light.append(heavy.pop())
-    return np.minimum(np.array(mass) * 2**32, 2**32 - 1).astype(np.uint32), alias
+from otjax.errors import InputError
+from otjax.kernels.arrays import indices, take
+from otjax.kernels.bits import BitTable, look_up
+from otjax.kernels.conditions import Conditions
+from otjax.kernels.contests import Contest, Groups
+from otjax.kernels.flow import Flow
+from otjax.kernels.logspace import normalised
+from otjax.kernels.observations import Observations
+from otjax.kernels.streams import stream
+from otjax.parts import replaced
+from otjax.tableaux.candidates import Candidates
 
 
 class Words(eqx.Module):
@@ -71,74 +35,155 @@ class Words(eqx.Module):
 
     def contain(self, word: Array) -> Array:
         """Whether each word has each feature, shape (*word.shape, features)."""
-        own = jnp.where(take(self.stride.T, word) > 0, take(self.features.T, word), -1)
-        return (own[..., None] == jnp.arange(self.n_features)).any(axis=-2)
+        features = jnp.where(take(self.stride.T, word) > 0, take(self.features.T, word), -1)
+        return (features[..., None] == jnp.arange(self.n_features)).any(axis=-2)
 
 
 class Corpus(eqx.Module):
     """Tableaux and observed forms as a pytree of arrays, made by `Data.pack`.
 
-    A *datum* is the number of an observed form within the current `language`, which the runner
-    sets for each run. `production` is the contest among each input's candidates, and `parsing`
-    among each overt form's parses. `a_priori[a, b]` counts the steps in the longest chain of a
-    priori rankings from a down to b.
+    Inputs, overt forms and candidates are numbered through the whole data, from 0. A *datum* is the
+    number of an observed form within the current language, which the runner sets for each run.
+
+    Attributes:
+        candidate_form: Each candidate's overt form.
+        form_input: Each form's input.
+        a_priori: At [a, b], the steps in the longest chain of a priori rankings from a down to b.
+            None if there are none.
+        violation_sizes: For each constraint, what amounts to one violation in these data.
     """
 
     production: Contest
     parsing: Contest
-    candidate_form: np.ndarray
-    form_input: np.ndarray
+    candidate_form: Any
+    form_input: Any
     observations: Observations
     conditions: Conditions | None
     flow: Flow | None
+    flows_by_input: Flow | None
     words: Words | None
     a_priori: np.ndarray | None
+    violation_sizes: np.ndarray
     language: Array | np.ndarray
 
     @property
     def n_constraints(self) -> int:
+        """The number of constraints."""
         return self.production.violations.columns
 
     @property
     def n_inputs(self) -> int:
+        """The number of tableaux."""
         return len(self.production.sets.size if self.words is None else self.words.first)
 
     @property
     def candidate_input(self) -> Array:
+        """Each candidate's input."""
         return self.input(self.candidate_form)
 
     @property
     def hidden(self) -> bool:
+        """Whether some overt form has several parses."""
         return self.parsing.sets.largest > 1
 
     @property
     def weights(self) -> Array:
-        """Each datum's share of the tokens."""
+        """Each datum's share of the tokens. Data with a share of 0 may follow the observed ones."""
         return take(self.observations.weight, self.language)
 
-    def draw(self, key: Key) -> Array:
-        """A datum, drawn by frequency."""
-        random, seen = stream(key), self.observations
-        column = (random.word(0) & take(seen.mask, self.language)).astype(jnp.int32)
-        cell = once(self.language * seen.keep.shape[1] + column)
-        kept = random.word(1) < take(seen.keep.ravel(), cell)
-        return once(jnp.where(kept, column, take(seen.alias.ravel(), cell)))
+    @property
+    def frequencies(self) -> Array:
+        """Each overt form's share of the tokens."""
+        forms = take(self.observations.form, self.language)
+        return jnp.zeros(len(self.form_input), jnp.float32).at[forms].add(self.weights)
 
-    def form(self, datum: Array) -> Array:
-        """The overt form of a datum, as an index into all forms."""
-        forms = self.observations.form
-        return once(take(forms.ravel(), self.language * forms.shape[1] + datum))
+    def draw(self, key: Array) -> Array:
+        """A datum, drawn by frequency."""
+        return self.observations.draw(jnp.asarray(self.language), stream(key))
+
+    def form(self, datum: ArrayLike) -> Array:
+        """The overt form of a datum."""
+        return self.observations.form_of(jnp.asarray(self.language), jnp.asarray(datum))
 
     def input(self, form: ArrayLike) -> Array:
+        """The input of an overt form."""
         return take(self.form_input, form)
 
-    def overt(self, candidate: Array) -> Array:
-        """The overt form of a candidate, as an index into all forms."""
+    def overt(self, candidate: ArrayLike) -> Array:
+        """The overt form of a candidate."""
         return take(self.candidate_form, candidate)
 
-    def violations(self, candidate: Array) -> Array:
-        """A candidate's violations beyond the fewest in its tableau."""
-        return self.production.violations[candidate]
+    def violations(self, candidate: ArrayLike) -> Array:
+        """A candidate's violations, with the constraints on the first axis."""
+        return look_up(self.production.true_counts, jnp.asarray(candidate, jnp.int32))
 
-    def for_language(self, language: Array | int) -> "Corpus":
-        return eqx.tree_at(lambda corpus: corpus.language, self, jnp.asarray(language, jnp.int32))
+    def difference(self, loser: ArrayLike, winner: ArrayLike) -> Array:
+        """The violations of one candidate less those of another in the same tableau."""
+        a, b = (jnp.asarray(candidate, jnp.int32) for candidate in (loser, winner))
+        return look_up(self.production.violations, a) - look_up(self.production.violations, b)
+
+    def candidates(self, input: ArrayLike) -> Candidates:
+        """An input's candidates."""
+        return Candidates(self.production, jnp.asarray(input, jnp.int32))
+
+    def parses(self, form: ArrayLike) -> Candidates:
+        """The candidates that have an overt form."""
+        return Candidates(self.parsing, jnp.asarray(form, jnp.int32))
+
+    def penalties(self, weights: Array) -> Array:
+        """Every candidate's weighted sum of violations, up to a constant for each tableau."""
+        table = self.production.violations[indices(len(self.candidate_form))]
+        return jnp.matmul(weights, table.astype(weights.dtype), precision="highest")
+
+    def log_softmax(self, scores: Array) -> Array:
+        """Log-probabilities within each tableau, from a finite score for every candidate."""
+        return normalised(scores, self.candidate_input, self.n_inputs)
+
+    def for_language(self, language: ArrayLike) -> "Corpus":
+        """The same corpus, with the data of the language that has this number."""
+        return replaced(self, language=jnp.asarray(language, jnp.int32))
+
+    def with_frequencies(self, frequencies: ArrayLike) -> "Corpus":
+        """The same tableaux with other tokens. It works under `jit`, and so compiles nothing anew.
+
+        Args:
+            frequencies: A count or a share for every overt form. Some must be above 0.
+
+        Returns:
+            A corpus of one language, in which each form is a datum, with the same number.
+        """
+        counts, conditions = jnp.asarray(frequencies, jnp.float32), self.conditions
+        if counts.shape != (len(self.form_input),):
+            raise InputError(f"{counts.size} frequencies for {len(self.form_input)} overt forms.")
+        if conditions is not None:
+            if conditions.of_all is None:
+                raise InputError("New frequencies need data that are packed for every form.")
+            parses, data = conditions.of_all
+            conditions = replaced(conditions, of_language=parses, datum=data)
+        observations = Observations.traced(counts)
+        return replaced(self, observations=observations, conditions=conditions).for_language(0)
+
+    def only(self, input: ArrayLike) -> "Corpus":
+        """One tableau as input 0, without tokens or hidden structure. Padding makes up input 1."""
+        candidates, whole = self.candidates(input), self.production
+        numbers, width = candidates.numbers, whole.sets.largest
+
+        def rows(table: BitTable | None) -> Any:
+            return table and replaced(table, words=take(table.words, numbers))
+
+        size, places = take(whole.sets.size, input), indices(width)
+        sets = Groups(places, jnp.stack([0, size]), jnp.stack([size, width - size]), width)
+        contest = Contest(rows(whole.violations), rows(whole.counts), sets)
+        flow = self.flow and self.flow.of_candidates(numbers)
+        if self.flows_by_input is not None:
+            flow = self.flows_by_input.of_input(candidates.index).of_candidates(numbers)
+        return replaced(
+            self,
+            production=contest,
+            parsing=replaced(contest, sets=Groups.of(np.arange(width))),
+            candidate_form=places,
+            form_input=(~candidates.real).astype(jnp.int32),
+            flow=flow,
+            flows_by_input=None,
+            conditions=None,
+        )

@@ -1,83 +1,114 @@
 """From labelled data to their array form."""
 
-import dataclasses
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from otjax.tableaux.automaton import build_automaton
-from otjax.tableaux.bits import BitTable
-from otjax.tableaux.conditions import build_conditions
-from otjax.tableaux.corpus import Corpus, Observations, Words
-from otjax.tableaux.data import Data
-from otjax.tableaux.flow import build_flow
-from otjax.tableaux.labelled import Tableaux
-from otjax.tableaux.morphology import Morphology
-from otjax.tableaux.packed import Contest, Groups
-from otjax.tableaux.rankings import chain_lengths
-from otjax.tableaux.structure import Structure
-from otjax.tableaux.tiles import Tiles
-from otjax.tableaux.walks import fastest_walk
+from otjax.data.automaton import build_automaton
+from otjax.data.labelled import Tableaux
+from otjax.data.morphology import Morphology
+from otjax.data.rankings import chain_lengths
+from otjax.data.structure import Structure
+from otjax.kernels.bits import BitTable
+from otjax.kernels.conditions import build_conditions
+from otjax.kernels.contests import Contest, Groups
+from otjax.kernels.flow import build_flow, build_flows_by_input
+from otjax.kernels.observations import Observations
+from otjax.kernels.tiles import Tiles
+from otjax.kernels.walks import Walk
+from otjax.parts import replaced
+from otjax.tableaux.corpus import Corpus, Words
+
+# Up to this many forms, all have room as data, so that other frequencies compile nothing anew.
+_ROOM = 4096
 
 
-def pack(data: Data, ranked: bool, conditions: bool, exact: bool) -> Corpus:
+class Wanted(NamedTuple):
+    """The arguments of `Data.pack`."""
+
+    ranked: bool
+    weighted: bool
+    conditions: bool
+    exact: bool
+    parsing: bool
+    every_form: bool
+
+
+def pack(
+    tableaux: Tableaux,
+    structure: Structure,
+    frequencies: np.ndarray,
+    morphology: Morphology | None,
+    a_priori: Sequence[tuple[str, str]],
+    violation_sizes: np.ndarray,
+    wanted: Wanted,
+) -> Corpus:
     # Data without tokens still serve for prediction; a stand-in keeps the arrays non-empty.
-    counts = [own if own.any() else np.eye(1, len(own))[0] for own in data.frequencies]
-    forms = [np.flatnonzero(own) for own in counts]
-    tableaux, contests, morphology = data.tableaux, data.structure, data.morphology
-    table = BitTable.of(contests.relative_violations)
-    automaton = contests.automaton if ranked and exact and not morphology else None
-    parsed = np.unique(np.concatenate(forms)) if ranked and not morphology else np.zeros(0, int)
-    settings = morphology.settings() if morphology else None
-    production, parsing = _production(contests, table, ranked), _parsing(tableaux, table, parsed)
+    counts = [row if row.any() else np.eye(1, len(row))[0] for row in frequencies]
+    true, relative = tableaux.violations, structure.relative_violations
+    small = true.min() >= 0 and true.max() < 256 and not (true % 1).any()
+    table = true if small or np.array_equal(true, relative) else relative
+    tables = BitTable.of(table), None if table is true else BitTable.of(true)
+    production = Contest(*tables, Groups.of(structure.tableaux.candidate_input))
+    parsing = Contest(*tables, Groups.of(tableaux.candidate_form))
+    if wanted.ranked:
+        production = _for_rankings(production, structure)
+    if wanted.weighted:
+        production = _for_weights(production, table)
+    if wanted.parsing and tableaux.hidden and not morphology:
+        parsing = _for_parsing_rankings(parsing, tableaux) if wanted.ranked else parsing
+        parsing = _for_weights(parsing, table) if wanted.weighted else parsing
+    automaton = structure.automaton if wanted.ranked and wanted.exact and not morphology else None
+    conditions, room = None, min(len(tableaux.forms), _ROOM) * (len(counts) == 1)
+    if wanted.conditions:
+        forms, room = [np.flatnonzero(row) for row in counts], 0
+        settings = morphology.settings() if morphology else None
+        conditions = build_conditions(tableaux, forms, structure, settings, wanted.every_form)
+    flow = flows = None
+    if automaton is not None:
+        flow = build_flow(automaton, structure.ties)
+        flows = build_flows_by_input(automaton, structure.ties) if wanted.every_form else None
     return Corpus(
-        production=production if ranked else _tiled(production, contests),
-        parsing=parsing if ranked else _tiled(parsing, contests),
+        production=production,
+        parsing=parsing,
         candidate_form=tableaux.candidate_form.astype(np.int32),
         form_input=tableaux.form_input.astype(np.int32),
-        observations=Observations.of(forms, [own[own > 0] for own in counts]),
-        conditions=build_conditions(tableaux, forms, contests, settings) if conditions else None,
-        flow=build_flow(automaton, contests.ties) if automaton else None,
+        observations=Observations.of(counts, room),
+        conditions=conditions,
+        flow=flow,
+        flows_by_input=flows,
         words=_words(morphology) if morphology else None,
-        a_priori=chain_lengths(tableaux, data.a_priori) if data.a_priori else None,
+        a_priori=chain_lengths(tableaux, a_priori) if a_priori else None,
+        violation_sizes=violation_sizes.astype(np.float32),
         language=np.zeros((), np.int32),
     )
 
 
-def _production(contests: Structure, table: BitTable, ranked: bool) -> Contest:
-    """The contest among each input's candidates. Only ranked grammars use an automaton."""
-    sets = Groups.of(contests.tableaux.candidate_input)
-    if not ranked or contests.automaton is None:
-        return Contest(table, sets, None, None)
-    tied = (contests.ties != np.arange(len(contests.ties))) & contests.possible_winners
-    automaton = fastest_walk(contests.automaton, contests.automaton.roots)
-    return Contest(table, sets, automaton, Groups.of(contests.ties) if tied.any() else None)
+def _for_rankings(contest: Contest, structure: Structure) -> Contest:
+    if structure.automaton is None:
+        return contest
+    tied = (structure.ties != np.arange(len(structure.ties))) & structure.possible_winners
+    ties = Groups.of(structure.ties) if tied.any() else None
+    return replaced(contest, automaton=Walk.of(structure.automaton), ties=ties)
 
 
-def _parsing(tableaux: Tableaux, table: BitTable, forms: np.ndarray) -> Contest:
-    """The contest among each form's parses, with an automaton for `forms`.
-
-    Ties need no breaking, since tied parses make the same update.
-    """
-    packed = None
-    if tableaux.hidden and len(forms):
-        parses = [tableaux.parses(form) for form in forms]
-        if automaton := build_automaton(tableaux.violations, parses):
-            roots = np.zeros(len(tableaux.forms), int)
-            roots[forms] = automaton.roots
-            packed = fastest_walk(automaton, roots)
-    return Contest(table, Groups.of(tableaux.candidate_form), packed, None)
+def _for_parsing_rankings(contest: Contest, tableaux: Tableaux) -> Contest:
+    """Ties need no breaking, since tied parses make the same update."""
+    parses = [tableaux.parses(form) for form in range(len(tableaux.forms))]
+    automaton = build_automaton(tableaux.violations, parses)
+    return replaced(contest, automaton=automaton and Walk.of(automaton))
 
 
-def _tiled(contest: Contest, contests: Structure) -> Contest:
-    tiles = Tiles.of(contests.relative_violations, contest.sets.members, contest.sets.size)
-    return dataclasses.replace(contest, tiles=tiles)
+def _for_weights(contest: Contest, violations: np.ndarray) -> Contest:
+    return replaced(contest, tiles=Tiles.of(violations, contest.sets.members, contest.sets.size))
 
 
 def _words(morphology: Morphology) -> Words:
-    own = [morphology.features_of(word) for word in morphology.words]
-    features = np.zeros((max(map(len, own)), len(own)), np.int32)
+    by_word = [morphology.features_of(word) for word in morphology.words]
+    features = np.zeros((max(map(len, by_word)), len(by_word)), np.int32)
     stride = np.zeros_like(features)
-    for word, listed in enumerate(own):
+    for word, listed in enumerate(by_word):
         features[: len(listed), word] = listed
         stride[: len(listed), word] = 1 << np.arange(len(listed))
     sizes = stride.sum(axis=0) + 1

@@ -1,0 +1,1 @@
+"""Turns names and defaults into parts, and adds `plot`, `save` and `report` to the records."""

@@ -1,0 +1,1 @@
+"""Labelled tableaux, frequencies and morphology, validated and held on the host."""
