@@ -28,22 +28,24 @@ def run(experiment: Experiment) -> None:
         "7 constraints, 2 forms fewer": pruned.without(DROPPED),
     }
     rows = []
-    for name, own in list(versions.items())[: experiment.size(3, 1)]:
-        best = (fitted := otjax.fit(own, models[0])).predictions["predicted"]
-        rows.append({"data": name, "grammar": f"best {models[0]}", **scores(own, best[None], best)})
-        result = otjax.learn(own, runs=runs, steps=steps, trajectories=True, diagnostics=True)
+    for name, version in list(versions.items())[: experiment.size(3, 1)]:
+        best = (fitted := otjax.fit(version, models[0])).predictions["predicted"]
+        rows.append(
+            {"data": name, "grammar": f"best {models[0]}", **scores(version, best[None], best)}
+        )
+        result = otjax.learn(version, runs=runs, steps=steps, trajectories=True, diagnostics=True)
         verdict = result.diagnose().verdicts[0]
         rows.append(
             {
                 "data": name,
                 "grammar": "gla",
-                **scores(own, result["gla"].predictions, best),
+                **scores(version, result["gla"].predictions, best),
                 "falling": " ".join(verdict.falling),
                 "rising": " ".join(verdict.rising),
             }
         )
         experiment.figure(f"gla on {name}".replace(",", "").replace(" ", "_"), result.plot())
-        if own is data:
+        if version is data:
             values = fitted.to_frame()[["constraint", "value", "standard_error"]]
             experiment.table(
                 "values",

@@ -45,8 +45,8 @@ def run(experiment: Experiment) -> None:
     experiment.figure("table4", result.plot())
 
     ercs = otjax.ercs(data)
-    for letter, own in zip("abc", [ercs, *ercs.rounds()], strict=True):
-        experiment.table(f"table6{letter}", own.to_frame())
+    for letter, matrix in zip("abc", [ercs, *ercs.rounds()], strict=True):
+        experiment.table(f"table6{letter}", matrix.to_frame())
 
     core = ercs.core().to_data()
     for number, rule in experiment.size([(7, "gla"), (8, "edcd"), (9, "cedra")], [(8, "edcd")]):
@@ -84,8 +84,8 @@ def beside_published(
 ) -> pd.DataFrame:
     table: dict[str, object] = {"": names}
     for at, rule in enumerate(RULES):
-        own = getattr(result[rule], what).astype(float)
-        table |= {rule: own.mean(axis=0).round(4), f"{rule} sd": own.std(axis=0).round(4)}
+        by_run = getattr(result[rule], what).astype(float)
+        table |= {rule: by_run.mean(axis=0).round(4), f"{rule} sd": by_run.std(axis=0).round(4)}
         table[f"{rule} paper"] = [published.get(name, [0.0] * 4)[at] for name in names]
     return pd.DataFrame(table)
 
@@ -97,14 +97,15 @@ def propositions(
     kinds = np.array(["core", "I: dropped in round 1", "II: dropped in round 2"])[ercs.discarded()]
     core = ercs.core()
     core_kinds = [
-        "III: core, invariant" if own[0] == "pa?lak" else "core, variable" for own in core.labels
+        "III: core, invariant" if label[0] == "pa?lak" else "core, variable"
+        for label in core.labels
     ]
     rows = []
-    for data, own, labels, learners in [
+    for data, matrix, labels, learners in [
         (ercs.data, ercs, kinds, rules),
         (core.to_data(), core, core_kinds, ["gla"]),
     ]:
-        kind = dict(zip(own.labels, labels, strict=True))
+        kind = dict(zip(matrix.labels, labels, strict=True))
         for steps in lengths:
             counts = otjax.learn(data, learners, runs=runs, steps=steps, diagnostics=True).to_frame(
                 "ercs"

@@ -17,7 +17,7 @@ def run(experiment: Experiment) -> None:
             language: otjax.fit(data.select(language), "maxent", initial=1, restarts=restarts)
             for language in data.languages
         }
-        failed = [language for language, own in fits.items() if not own.success]
+        failed = [language for language, fitted in fits.items() if not fitted.success]
         rows.append((name, len(fits) - len(failed), " ".join(failed)))
     experiment.table("solved", pd.DataFrame(rows, columns=["fit", "solved", "failures"]))
 

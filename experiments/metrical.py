@@ -37,8 +37,10 @@ def run(experiment: Experiment) -> None:
     main = study("runs", data, learners, 10)
     table, results = success_table(main), main.result()
     noiseless = {
-        name: right_without_noise(data, own.language, own.values, own.grammar_at(0).ranked).mean()
-        for name, own in results.items()
+        name: right_without_noise(
+            data, outcome.language, outcome.values, outcome.grammar_at(0).ranked
+        ).mean()
+        for name, outcome in results.items()
         if not name.startswith("spo")
     }
     table = table.assign(
@@ -71,7 +73,8 @@ def run(experiment: Experiment) -> None:
     )
     runs = {**{name: results[name] for name in ABSTRACT}, **varied.result()}
     experiment.table(
-        "protocols", pd.DataFrame([protocol_row(name, own) for name, own in runs.items()])
+        "protocols",
+        pd.DataFrame([protocol_row(name, of_learner) for name, of_learner in runs.items()]),
     )
 
 
@@ -79,8 +82,8 @@ def held_out(count: int) -> otjax.Data:
     """Languages of the typology that are not among the 124, and on which nothing was tuned."""
     metrical = otjax.load("metrical")
     known = {
-        tuple(metrical.tableaux.form_overts[form] for form in np.flatnonzero(own))
-        for own in metrical.frequencies
+        tuple(metrical.tableaux.form_overts[form] for form in np.flatnonzero(counts))
+        for counts in metrical.frequencies
     }
     typology = otjax.typology(metrical)
     others = [at for at, outputs in enumerate(typology.outputs) if outputs not in known]

@@ -38,9 +38,9 @@ def run(experiment: Experiment) -> None:
     )
 
     result, failures = study.result(), []
-    for label, own in result.items():
-        for row in np.flatnonzero(~own.success):
-            language, number = own.languages[row], int(own.run[row])
+    for label, of_learner in result.items():
+        for row in np.flatnonzero(~of_learner.success):
+            language, number = of_learner.languages[row], int(of_learner.run[row])
             wrong = result.inspect(number, label, language).mistakes
             words = [f"{w.input} {w.overt} {w.predicted:.2f}" for w in wrong.itertuples()]
             failures.append((label, language, number, "; ".join(words)))

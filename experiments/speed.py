@@ -49,7 +49,9 @@ def run(experiment: Experiment, hungarian: str | None = None) -> None:
         if not experiment.quick:
             source, clock = f"metrical:{','.join(LANGUAGES)}", {}
             for parser in praat.LEARN_HIDDEN:
-                times = [praat.learn_metrical(own, parser, 1, 10_000)[1] for own in LANGUAGES]
+                times = [
+                    praat.learn_metrical(language, parser, 1, 10_000)[1] for language in LANGUAGES
+                ]
                 clock[parser] = sum(times) / (10_000 * len(times))
                 row(
                     f"{parser.upper()} on metrical, a datum",
@@ -59,7 +61,9 @@ def run(experiment: Experiment, hungarian: str | None = None) -> None:
                     300,
                 )
             # EIP redraws most while errors are common, so it is also timed over a longer run.
-            theirs = sum(praat.learn_metrical(own, "eip", 1, 50_000)[1] for own in LANGUAGES)
+            theirs = sum(
+                praat.learn_metrical(language, "eip", 1, 50_000)[1] for language in LANGUAGES
+            )
             ours = in_new_process(step, source, "gla", 64, 50_000, {"parser": "eip"})
             row(
                 "EIP over 50,000 data, a datum",
@@ -69,7 +73,10 @@ def run(experiment: Experiment, hungarian: str | None = None) -> None:
                 300,
             )
             for model in ("noisy-hg", "maxent"):
-                times = [praat.learn_metrical(own, "rip", 1, 5000, model)[1] for own in LANGUAGES]
+                times = [
+                    praat.learn_metrical(language, "rip", 1, 5000, model)[1]
+                    for language in LANGUAGES
+                ]
                 ours = in_new_process(step, source, "gla", 64, 5000, {"model": model})
                 row(f"RIP with {model}, a datum", "Praat", np.mean(times) / 5000, ours, None)
             for learner, steps, least in [("spo-batch", 100, 100), ("spo-online", 250, 50)]:

@@ -28,7 +28,9 @@ def right_without_noise(
     tableaux, observed = data.tableaux, data.frequencies[language] > 0
     if ranked:
         orders = np.lexsort([np.random.default_rng(0).random(values.shape), -values])
-        rankings = {str(at): [data.constraints[k] for k in own] for at, own in enumerate(orders)}
+        rankings = {
+            str(at): [data.constraints[k] for k in order] for at, order in enumerate(orders)
+        }
         produced = otjax.Data.from_rankings(tableaux, rankings).frequencies > 0
         return (produced == observed).all(axis=1)
     penalties = values @ tableaux.violations.T

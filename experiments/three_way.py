@@ -29,15 +29,15 @@ def run(experiment: Experiment) -> None:
             fitted = otjax.fit(data.select(language), experiment.size("stochastic-ot", "maxent"))
             best = fitted.predictions["predicted"]
             for rule, runs in result.items():
-                own = runs.language == at
+                rows_of_language = runs.language == at
                 rows.append({
                     "tableaux": number,
                     "variants": int(language[0]),
                     "rule": rule,
-                    "distance": np.abs(runs.predictions[own].mean(axis=0) - best).max(),
-                    "run_distance": np.abs(runs.predictions[own] - best).max(axis=1).mean(),
+                    "distance": np.abs(runs.predictions[rows_of_language].mean(axis=0) - best).max(),
+                    "run_distance": np.abs(runs.predictions[rows_of_language] - best).max(axis=1).mean(),
                     "best_from_truth": np.abs(best - data.observed[at]).max(),
-                    "furthest_value": np.abs(runs.values[own].mean(axis=0) - 100).max(),
+                    "furthest_value": np.abs(runs.values[rows_of_language].mean(axis=0) - 100).max(),
                 })  # fmt: skip
     table = pd.DataFrame(rows)
     experiment.table("systems", table, show=False)
@@ -68,7 +68,7 @@ def systems(random: np.random.Generator, each: int) -> Iterator[otjax.Data]:
     while True:
         violations = random.choice(3, (len(labels), CONSTRAINTS), p=[0.5, 0.4, 0.1])
         by_input = violations.reshape(INPUTS, CANDIDATES, CONSTRAINTS)
-        if any(len(np.unique(own, axis=0)) < CANDIDATES for own in by_input):
+        if any(len(np.unique(tableau, axis=0)) < CANDIDATES for tableau in by_input):
             continue
         tableaux = otjax.Tableaux(
             names, [f"i{i}" for i in range(INPUTS)], [CANDIDATES] * INPUTS, labels, violations
@@ -88,10 +88,10 @@ def systems(random: np.random.Generator, each: int) -> Iterator[otjax.Data]:
 
 def figure(table: pd.DataFrame) -> Figure:
     drawn = Figure(figsize=(8, 3.2), layout="constrained")
-    for axes, (variants, own) in zip(
+    for axes, (variants, of_variants) in zip(
         drawn.subplots(1, 2, sharey=True), table.groupby("variants"), strict=True
     ):
-        for rule, rows in own.groupby("rule", sort=False):
+        for rule, rows in of_variants.groupby("rule", sort=False):
             axes.ecdf(rows["distance"], label=rule)
         axes.set(
             title=f"{variants} variants",

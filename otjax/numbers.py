@@ -25,5 +25,5 @@ def setting(value: Any) -> str:
     if isinstance(value, list):
         return "/".join(map(setting, value))
     if isinstance(value, dict):
-        return ",".join(f"{name}:{setting(own)}" for name, own in value.items())
+        return ",".join(f"{name}:{setting(part)}" for name, part in value.items())
     return number(value) if type(value) in (int, float) else str(value)

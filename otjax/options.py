@@ -44,10 +44,16 @@ def typed(function: F) -> F:
     """Check the arguments of a public function against those annotations that are simple."""
     signature = inspect.signature(function)
     written = {
-        name: own.annotation.__name__ if isinstance(own.annotation, type) else str(own.annotation)
-        for name, own in signature.parameters.items()
+        name: parameter.annotation.__name__
+        if isinstance(parameter.annotation, type)
+        else str(parameter.annotation)
+        for name, parameter in signature.parameters.items()
     }
-    simple = {name: own for name, own in written.items() if _TYPES.keys() >= {*own.split(" | ")}}
+    simple = {
+        name: annotation
+        for name, annotation in written.items()
+        if _TYPES.keys() >= {*annotation.split(" | ")}
+    }
 
     @functools.wraps(function)
     def checked(*arguments: Any, **options: Any) -> Any:

@@ -63,11 +63,11 @@ def diagnose(result: Result) -> Diagnosis:
 
 
 def _performance(runs: Runs, language: int) -> tuple[bool, str]:
-    data, own = runs.data, runs.language == language
+    data, rows = runs.data, runs.language == language
     if not data.varies[language]:
-        wins = int(runs.success[own].sum())
-        return wins == own.sum(), f"It succeeds in {wins:,} of {counted(own.sum(), 'run')}."
-    observed, predicted = data.observed[language], runs.predictions[own]
+        wins = int(runs.success[rows].sum())
+        return wins == rows.sum(), f"It succeeds in {wins:,} of {counted(rows.sum(), 'run')}."
+    observed, predicted = data.observed[language], runs.predictions[rows]
     misfit = np.abs(observed - predicted).mean(axis=0) * (observed > 0)
     if misfit[worst := int(misfit.argmax())] <= MATCHED:
         return True, f"On average a run matches every frequency to within {misfit[worst]:.3f}."
@@ -137,7 +137,7 @@ def _runaways(runs: Runs, sign: int) -> tuple[list[str], str]:
     moving = (np.minimum(second, last) > chance) & (last >= second / 2)
     late = runs.records["last_step"] > 0.75 * steps
     fired = np.flatnonzero(late.any(axis=0))
-    forms, produced = (own[fired] for own in runs.data.comparisons())
+    forms, produced = (numbers[fired] for numbers in runs.data.comparisons())
     order, starts = tableaux.by_form
     differences = tableaux.violations[produced] - tableaux.violations[order[starts[forms]]]
     has_w, has_l = (moving @ marks.T for marks in (differences > 0, differences < 0))

@@ -16,8 +16,8 @@ def open_clauses(differences: np.ndarray, necessary: np.ndarray) -> list[tuple[i
             by_loser.setdefault(k, set()).add(ws & ~below[k])
 
     def implied(k: int, ws: int) -> bool:
-        others = ((j, own) for j in (k, *members(above[k])) for own in by_loser.get(j, ()))
-        return any(not own & ~ws and (j, own) != (k, ws) for j, own in others)
+        others = ((j, clause) for j in (k, *members(above[k])) for clause in by_loser.get(j, ()))
+        return any(not other_ws & ~ws and (j, other_ws) != (k, ws) for j, other_ws in others)
 
     return [(k, ws) for k, sets in by_loser.items() for ws in sorted(sets) if not implied(k, ws)]
 

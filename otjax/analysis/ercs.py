@@ -47,13 +47,13 @@ class ERCs:
     @property
     def labels(self) -> list[tuple[str, str, str]]:
         """Each ERC's input, winner and loser."""
-        own = self.data.tableaux
+        tableaux = self.data.tableaux
         pairs = zip(self.winners.tolist(), self.losers.tolist(), strict=True)
         return [
             (
-                own.describe_input(own.candidate_input[w]),
-                own.candidate_label(w),
-                own.candidate_label(other),
+                tableaux.describe_input(tableaux.candidate_input[w]),
+                tableaux.candidate_label(w),
+                tableaux.candidate_label(other),
             )
             for w, other in pairs
         ]
@@ -95,8 +95,8 @@ class ERCs:
         Of rows with equal marks, the first stands for all.
         """
         signs, first = np.sign(self.differences).astype(np.int8), dict[bytes, int]()
-        for row, own in enumerate(signs):
-            first.setdefault(own.tobytes(), row)
+        for row, row_signs in enumerate(signs):
+            first.setdefault(row_signs.tobytes(), row)
         return [
             (row, other)
             for row in first.values()
@@ -111,18 +111,22 @@ class ERCs:
         """
         if not len(self):
             raise InputError("There are no ERCs left to learn from.")
-        own, used = self.data.tableaux, np.flatnonzero(self.differences.any(axis=0))
-        data = self.data.part(np.arange(len(own.inputs)), used)
+        whole, used = self.data.tableaux, np.flatnonzero(self.differences.any(axis=0))
+        data = self.data.part(np.arange(len(whole.inputs)), used)
         if separate:
             rows = np.column_stack([self.winners, self.losers]).ravel()
-            inputs = own.candidate_input[self.winners]
+            inputs = whole.candidate_input[self.winners]
             sizes, counts = np.full(len(self), 2), np.tile([1, 0], len(self))
         else:
             rows = np.union1d(self.winners, self.losers)
-            inputs, sizes = np.unique(own.candidate_input[rows], return_counts=True)
+            inputs, sizes = np.unique(whole.candidate_input[rows], return_counts=True)
             winning = np.isin(rows, self.winners)
-            counts = self.data.frequencies[0, own.candidate_form[rows]] * winning
-        labels = [own.inputs[at] for at in inputs], sizes, [own.candidate_label(at) for at in rows]
+            counts = self.data.frequencies[0, whole.candidate_form[rows]] * winning
+        labels = (
+            [whole.inputs[at] for at in inputs],
+            sizes,
+            [whole.candidate_label(at) for at in rows],
+        )
         tableaux = Tableaux(data.constraints, *labels, data.tableaux.violations[rows])
         made = Data.from_candidates(tableaux, counts, f"ERCs of {data.title}")
         made.protocol = data.protocol

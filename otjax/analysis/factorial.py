@@ -64,7 +64,10 @@ class Typology:
     def to_frame(self) -> pd.DataFrame:
         import pandas as pd
 
-        about = {"rankings": self.rankings, "example": [" >> ".join(own) for own in self.examples]}
+        about = {
+            "rankings": self.rankings,
+            "example": [" >> ".join(ranking) for ranking in self.examples],
+        }
         return pd.concat(
             [pd.DataFrame(about), pd.DataFrame(self.outputs, columns=self.inputs)], axis=1
         )
@@ -106,7 +109,13 @@ def typology_of(data: Data, sample: int | None, seed: int, limit: float) -> Typo
             raise TooLarge(f"{error} Sample the typology instead, as in --sample 10000.") from None
     found.sort(key=lambda language: (-language[1], language[0]))
     examples = [[data.constraints[k] for k in ranking] for _, _, ranking in found]
-    return Typology(data, [own[0] for own in found], [own[1] for own in found], examples, sample)
+    return Typology(
+        data,
+        [language[0] for language in found],
+        [language[1] for language in found],
+        examples,
+        sample,
+    )
 
 
 Found = list[tuple[tuple[str, ...], int, np.ndarray]]
@@ -146,8 +155,8 @@ def _sampled(data: Data, outcome: list[str], sample: int, seed: int) -> Found:
         rankings = np.argsort(places[:needed], axis=1)
         if automaton is None:
             starts = data.tableaux.offsets[:-1]
-            optimal = (np.flatnonzero(data.structure.winners(own)) for own in rankings)
-            winners = np.array([own[np.searchsorted(own, starts)] for own in optimal], int)
+            optimal = (np.flatnonzero(data.structure.winners(ranking)) for ranking in rankings)
+            winners = np.array([best[np.searchsorted(best, starts)] for best in optimal], int)
         else:
             states = np.tile(automaton.roots, (len(rankings), 1))
             for constraint in rankings.T:

@@ -28,21 +28,23 @@ class Inspection:
         """Observed forms whose probability is off by 0.1 or more, with the likeliest other form."""
         import pandas as pd
 
-        own, observed = self.data.tableaux, self.data.observed[0]
-        predicted = np.bincount(own.candidate_form, np.exp(self._logs))
+        tableaux, observed = self.data.tableaux, self.data.observed[0]
+        predicted = np.bincount(tableaux.candidate_form, np.exp(self._logs))
         rows = []
         for form in np.flatnonzero(
             (observed > 0) & (np.abs(observed - predicted) >= 1 - CRITERION)
         ):
-            rivals = np.setdiff1d(own.candidate_form[own.candidates(own.form_input[form])], form)
+            rivals = np.setdiff1d(
+                tableaux.candidate_form[tableaux.candidates(tableaux.form_input[form])], form
+            )
             rival = rivals[predicted[rivals].argmax()]
             rows.append(
                 (
-                    own.inputs[own.form_input[form]],
-                    own.form_overts[form],
+                    tableaux.inputs[tableaux.form_input[form]],
+                    tableaux.form_overts[form],
                     observed[form],
                     predicted[form],
-                    own.form_overts[rival],
+                    tableaux.form_overts[rival],
                     predicted[rival],
                 )
             )
@@ -55,9 +57,9 @@ class Inspection:
         """P(parse | overt form) for each observed form that the grammar can produce."""
         import pandas as pd
 
-        own, rows = self.data.tableaux, []
+        tableaux, rows = self.data.tableaux, []
         for form in self.data.observed_forms():
-            logs = self._logs[parses := own.parses(form)]
+            logs = self._logs[parses := tableaux.parses(form)]
             if np.isfinite(logs.max()):
                 posterior = np.exp(logs - np.logaddexp.reduce(logs))
                 likely = [
@@ -65,8 +67,10 @@ class Inspection:
                     for at in np.argsort(-posterior, kind="stable")
                     if posterior[at] >= NEGLIGIBLE
                 ]
-                word = own.inputs[own.form_input[form]], own.form_overts[form]
-                rows += [(*word, own.candidate_label(parses[at]), posterior[at]) for at in likely]
+                word = tableaux.inputs[tableaux.form_input[form]], tableaux.form_overts[form]
+                rows += [
+                    (*word, tableaux.candidate_label(parses[at]), posterior[at]) for at in likely
+                ]
         return pd.DataFrame(rows, columns=["input", "overt", "parse", "probability"])
 
     @property

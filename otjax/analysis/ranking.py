@@ -81,7 +81,10 @@ class Analysis:
         return None
 
     def _strata(self, bias: Bias | None = None) -> Names:
-        return [[self.data.constraints[k] for k in own] for own in self._demotion.descend(bias)[0]]
+        return [
+            [self.data.constraints[k] for k in stratum]
+            for stratum in self._demotion.descend(bias)[0]
+        ]
 
     @property
     def strata(self) -> Names | None:
@@ -100,8 +103,8 @@ class Analysis:
         """By Low Faithfulness Constraint Demotion, likewise."""
         if not self._faithful or not self.consistent:
             return None
-        own, rows = self.data.tableaux, len(self.ercs or ())
-        return self._strata(biases.low_faithfulness(self._demotion, self._faithful, own, rows))
+        tableaux, rows = self.data.tableaux, len(self.ercs or ())
+        return self._strata(biases.low_faithfulness(self._demotion, self._faithful, tableaux, rows))
 
     @property
     def faithfulness(self) -> list[str]:
@@ -142,26 +145,26 @@ class Analysis:
     @property
     def tied(self) -> list[str]:
         """Unobserved forms that win whenever the observed one does, having the same violations."""
-        own, ties = self.data.tableaux, self.data.structure.ties
-        seen = self.data.frequencies[0, own.candidate_form] > 0
+        tableaux, ties = self.data.tableaux, self.data.structure.ties
+        seen = self.data.frequencies[0, tableaux.candidate_form] > 0
         winners = seen
         if self.hidden:
             ranking = self._search.counted[1]
             winners = seen & (ranking is not None and self.data.structure.winners(ranking.tolist()))
         return [
-            own.describe_form(f)
-            for f in np.unique(own.candidate_form[~seen & np.isin(ties, ties[winners])])
+            tableaux.describe_form(f)
+            for f in np.unique(tableaux.candidate_form[~seen & np.isin(ties, ties[winners])])
         ]
 
     def possible_outputs(self, input: int) -> list[str]:
         """What the generating rankings can make of an input, such as a test item."""
-        own, found = self.data.tableaux, []
+        tableaux, found = self.data.tableaux, []
         if not self.consistent or self.hidden:
             raise InputError("Possible outputs need consistent data without hidden structure.")
-        for candidate in (candidates := own.candidates(input)):
-            margins = own.violations[candidates] - own.violations[candidate]
+        for candidate in (candidates := tableaux.candidates(input)):
+            margins = tableaux.violations[candidates] - tableaux.violations[candidate]
             if _satisfiable(self._distinct, margins):
-                found.append(own.overts[candidate])
+                found.append(tableaux.overts[candidate])
         return list(dict.fromkeys(found))
 
     @cached_property
@@ -255,13 +258,15 @@ class Analysis:
         frame = pd.DataFrame({"constraint": self.data.constraints})
         for name in ("strata", "biased_strata", "low_faithfulness_strata"):
             if strata := getattr(self, name):
-                levels = {constraint: at for at, own in enumerate(strata, 1) for constraint in own}
+                levels = {
+                    constraint: at for at, stratum in enumerate(strata, 1) for constraint in stratum
+                }
                 frame[name.replace("strata", "stratum")] = frame["constraint"].map(levels)
         return frame.assign(weight=frame["constraint"].map(self.weights or {}))
 
     def to_json(self) -> dict[str, Any]:
         """What `otjax analyze --json` prints."""
-        own, conflict = self.data.tableaux, self.conflict
+        tableaux, conflict = self.data.tableaux, self.conflict
         names = "rankings strata consistent biased_strata low_faithfulness_strata necessary weights"
         return {
             **{name: getattr(self, name) for name in names.split()},
@@ -271,7 +276,10 @@ class Analysis:
             "conflict": conflict.to_json()["ercs"] if isinstance(conflict, ERCs) else conflict,
             "bounded": self.bounded
             and [
-                {"input": own.inputs[own.candidate_input[c]], "output": own.outputs[c]}
+                {
+                    "input": tableaux.inputs[tableaux.candidate_input[c]],
+                    "output": tableaux.outputs[c],
+                }
                 for c in self.bounded
             ],
         }

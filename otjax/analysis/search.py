@@ -161,8 +161,10 @@ def walk(
         states, rankings, places = states[alive], rankings[alive], places[alive]
         sizes = choices(states).sum(axis=1)
         for size in np.unique(sizes).tolist():
-            own = sizes == size
-            waiting.setdefault(size, []).append((states[own], rankings[own], places[own]))
+            of_size = sizes == size
+            waiting.setdefault(size, []).append(
+                (states[of_size], rankings[of_size], places[of_size])
+            )
 
     # One more input, always met, keeps the arrays from being empty.
     roots = np.append(machine.roots, MET).astype(np.int32)[None]
@@ -209,8 +211,8 @@ def count_rankings(machine: Machine, limit: float = LIMIT) -> tuple[int, np.ndar
         return 0, None
     active = machine.successor[roots] != roots[:, None]
     group = np.arange(count)
-    for own in np.unique(active[active.any(axis=1)], axis=0):
-        group[np.isin(group, group[own])] = group[own].min()
+    for linked in np.unique(active[active.any(axis=1)], axis=0):
+        group[np.isin(group, group[linked])] = group[linked].min()
     rankings, example = math.factorial(count), []
     for columns in (np.flatnonzero(group == label) for label in np.unique(group)):
         part = replace(

@@ -74,9 +74,9 @@ def _saved(
         study = load_study(path, model)
         chosen = _choose(
             [
-                Language(label, own.name, name)
-                for label, own in study.data.items()
-                for name in own.languages
+                Language(label, of_study.name, name)
+                for label, of_study in study.data.items()
+                for name in of_study.languages
             ],
             data,
             language,
@@ -121,20 +121,20 @@ def _written(path: Path, data: Data, learner: str | None, language: str | None, 
 
 def _choose(stored: list[Language], data: Data, wanted: str | None) -> Language:
     """The one that is asked for, the only one, or the one that these very data are."""
-    names = [f"{own.label}:{own.name}".removeprefix(":") for own in stored]
+    names = [f"{entry.label}:{entry.name}".removeprefix(":") for entry in stored]
     if wanted is not None:
         fitting = [
-            own
-            for own, name in zip(stored, names, strict=True)
-            if wanted in (name, own.label, own.name)
+            entry
+            for entry, name in zip(stored, names, strict=True)
+            if wanted in (name, entry.label, entry.name)
         ]
         if not fitting:
             raise unknown("language", wanted, names)
     else:
         fitting = [
-            own
-            for own in stored
-            if len(stored) == 1 or (own.data, (own.name,)) == (data.name, data.languages)
+            entry
+            for entry in stored
+            if len(stored) == 1 or (entry.data, (entry.name,)) == (data.name, data.languages)
         ]
     if len(fitting) != 1:
         raise InputError(f"Say which language's grammar, with --language: {listed(names)}.")
@@ -149,7 +149,7 @@ def praat_record(data: Data, values: Any) -> Record:
         )
     if values is None:
         values = dict(zip(data.constraints, data.protocol["initial"], strict=True))
-    return {name: own for name, own in data.protocol.items() if name != "noise"} | {
+    return {name: value for name, value in data.protocol.items() if name != "noise"} | {
         "values": values
     }
 

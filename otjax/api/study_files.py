@@ -43,11 +43,15 @@ def read_study(path: Path) -> dict[str, Any]:
     if misplaced := {"client", "progress"} & study.keys():
         raise InputError(f"{path}: '{misplaced.pop()}' is not a setting of a study.")
     sources = study["data"] if isinstance(study["data"], list | dict) else [study["data"]]
-    entries = sources.items() if isinstance(sources, dict) else [(str(own), own) for own in sources]
-    study["data"] = {label: _data(path, own) for label, own in entries}
+    entries = (
+        sources.items()
+        if isinstance(sources, dict)
+        else [(str(source), source) for source in sources]
+    )
+    study["data"] = {label: _data(path, source) for label, source in entries}
     if isinstance(study.get("learner"), dict):
         study["learner"] = {
-            label: _learner(path, label, own) for label, own in study["learner"].items()
+            label: _learner(path, label, entry) for label, entry in study["learner"].items()
         }
     if "out" in study:
         study["out"] = path.parent / Path(study["out"]).expanduser()
@@ -60,7 +64,7 @@ def _data(path: Path, entry: Any) -> Data:
     if (
         "file" not in files
         or files.keys() - set(_DATA_KEYS)
-        or not all(isinstance(own, str) for own in files.values())
+        or not all(isinstance(file, str) for file in files.values())
     ):
         raise InputError(
             f"{path}: a data set is a name, or a table of file names under "

@@ -169,18 +169,18 @@ def compare(
     }
     prior, fits = fitting.prior(loaded), {}
     named = {
-        key: own if own is None or isinstance(own, float) else _named(loaded, own)
-        for key, own in prior.items()
+        key: given if given is None or isinstance(given, float) else _named(loaded, given)
+        for key, given in prior.items()
     }
     for name in models:
-        for label, own in versions.items():
+        for label, version in versions.items():
             kept: dict[str, Any] = {
-                key: {k: v for k, v in given.items() if k in own.constraints}
+                key: {k: v for k, v in given.items() if k in version.constraints}
                 if isinstance(given, dict)
                 else given
                 for key, given in named.items()
             }
-            fits[name + label] = fit(own, name, **kept, **fitting.search())
+            fits[name + label] = fit(version, name, **kept, **fitting.search())
     outputs.deliver(compare(fits, folds=fitting.folds, by=fitting.by, seed=fitting.seed))
 
 

@@ -61,7 +61,9 @@ class Outputs:
                 {self.table: csv_bytes(result.to_frame() if frame is None else frame)}, self.force
             )
         if self.report:
-            result.report(self.report, self.force, *(own for own in pages if isinstance(own, Page)))
+            result.report(
+                self.report, self.force, *(page for page in pages if isinstance(page, Page))
+            )
         if self.plot:
             from otjax.report.figures import figure_bytes, figure_format
 

@@ -70,6 +70,8 @@ class Source:
             data = data.with_a_priori(entry) if inline else read_a_priori(Path(entry), data)
         if self.without:
             inputs = set(self.without).intersection(data.tableaux.inputs) - set(data.constraints)
-            lists = (parse_names(own, data.tableaux) for own in self.without if own not in inputs)
+            lists = (
+                parse_names(name, data.tableaux) for name in self.without if name not in inputs
+            )
             data = data.without(inputs, [name for names in lists for name in names])
         return data.only(self.input) if self.input else data

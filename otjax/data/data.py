@@ -173,10 +173,12 @@ class Data:
                 )
         violations = [[mark == side for mark in row] for row in rows for side in "LW"]
         given = labels or [f"ERC {number + 1}" for number in range(len(rows))]
-        triples = [(own, "winner", "loser") if isinstance(own, str) else own for own in given]
-        outputs = [output for own in triples for output in own[1:]]
+        triples = [
+            (label, "winner", "loser") if isinstance(label, str) else label for label in given
+        ]
+        outputs = [output for triple in triples for output in triple[1:]]
         tableaux = Tableaux(
-            constraints, [own[0] for own in triples], [2] * len(rows), outputs, violations
+            constraints, [triple[0] for triple in triples], [2] * len(rows), outputs, violations
         )
         return cls(tableaux, [1, 0] * len(rows), name)
 
@@ -220,7 +222,7 @@ class Data:
             {"input": name, "candidates": candidates[a:b]} for name, a, b in ranges
         ]
         for at, tableau in enumerate(listing if self.covariates else ()):
-            tableau["covariates"] = {name: own[at] for name, own in self.covariates.items()}
+            tableau["covariates"] = {name: values[at] for name, values in self.covariates.items()}
         return {"constraints": list(self.constraints), "tableaux": listing}
 
     @property
@@ -280,7 +282,7 @@ class Data:
     def varies(self) -> np.ndarray:
         """Whether each language has an input with more than one observed form."""
         inputs = [self.tableaux.form_input[counts > 0] for counts in self.frequencies]
-        return np.array([len(np.unique(own)) < len(own) for own in inputs])
+        return np.array([len(np.unique(seen)) < len(seen) for seen in inputs])
 
     def select(self, *languages: str | int) -> Data:
         """The same tableaux with only the named languages."""
@@ -316,15 +318,15 @@ class Data:
         selection = dict(self.selection)
         for kind, kept in {"inputs": inputs, "constraints": constraints}.items():
             labels = np.array(getattr(self.tableaux, kind), object)
-            stay, go = (list(dict.fromkeys(labels[own])) for own in (kept, ~kept))
+            stay, go = (list(dict.fromkeys(labels[marks])) for marks in (kept, ~kept))
             if len(go) > max(len(stay), 12) or go and selection.get(kind, "").startswith("only"):
                 selection[kind] = f"only the {kind} {listed(stay, 30)}"
             elif go:
                 selection[kind] = f"{selection.get(kind, '')}, without {listed(go, 30)}".lstrip(
                     ", "
                 )
-        for own in filter(None, (data, data.words)):
-            own.selection = selection
+        for version in filter(None, (data, data.words)):
+            version.selection = selection
         return data
 
     def part(self, inputs: np.ndarray, constraints: np.ndarray) -> Data:
@@ -332,8 +334,8 @@ class Data:
         tableaux = self.tableaux.part(inputs, constraints)
         forms = np.isin(self.tableaux.form_input, inputs)
         by_constraint = {
-            name: np.take(own, constraints).tolist()
-            for name, own in self.protocol.items()
+            name: np.take(values, constraints).tolist()
+            for name, values in self.protocol.items()
             if name in _BY_CONSTRAINT
         }
         data = Data(
@@ -367,8 +369,8 @@ class Data:
                 f"{self.name} asks for {self.protocol['refused']}, which otjax does not have. "
                 "Name a model (--model) to use the file without that."
             )
-        own = {name: self.protocol[name] for name in MODEL_SETTINGS if name in self.protocol}
-        return own if named in (None, own.get("model")) else {}
+        stated = {name: self.protocol[name] for name in MODEL_SETTINGS if name in self.protocol}
+        return stated if named in (None, stated.get("model")) else {}
 
     def with_frequencies(self, frequencies: ArrayLike) -> Data:
         """The same tableaux as a single language, with a frequency for each form."""

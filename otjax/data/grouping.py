@@ -38,7 +38,9 @@ def tableau_starts(
     for start, stop in itertools.pairwise([*starts, len(inputs)]):
         rows, name = range(start, stop), inputs[start]
         beside = (identity[row] for row in (start - 1, stop) if 0 <= row < len(inputs))
-        if len(rows) == 1 and any(own[0] == name and own != identity[start] for own in beside):
+        if len(rows) == 1 and any(
+            neighbour[0] == name and neighbour != identity[start] for neighbour in beside
+        ):
             raise blame(
                 start,
                 f"this candidate of '{name}' differs in a covariate from the one beside it. A "

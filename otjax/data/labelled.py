@@ -75,7 +75,7 @@ class Tableaux:
         covariates: Mapping[str, Sequence[float] | Sequence[str]] | None = None,
     ) -> None:
         self.covariates = {
-            name: np.asarray(own).tolist() for name, own in (covariates or {}).items()
+            name: np.asarray(values).tolist() for name, values in (covariates or {}).items()
         }
         self.constraints = tuple(map(str, constraints))
         self.abbreviations = tuple(abbreviations or self.constraints)
@@ -178,8 +178,8 @@ class Tableaux:
     def describe_input(self, input: int) -> str:
         """Its label, with any covariates."""
         about = ", ".join(
-            f"{name} {own[input] if isinstance(own[input], str) else format(own[input], '.10g')}"
-            for name, own in self.covariates.items()
+            f"{name} {values[input] if isinstance(values[input], str) else format(values[input], '.10g')}"
+            for name, values in self.covariates.items()
         )
         return self.inputs[input] + (f" ({about})" if about else "")
 
@@ -207,7 +207,9 @@ class Tableaux:
         """The constraint of that name or abbreviation, or for "Ident*" all that begin so."""
         if name in self.constraints or self.abbreviations.count(name) == 1:
             return [self.constraints[self.constraint_index(name)]]
-        starting = [own for own in self.constraints if own.startswith(name[:-1])]
+        starting = [
+            constraint for constraint in self.constraints if constraint.startswith(name[:-1])
+        ]
         return starting if name.endswith("*") else []
 
     def indices(self, name: str) -> list[int]:
@@ -219,7 +221,8 @@ class Tableaux:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Marks the named inputs, and the named constraints."""
         inputs, constraints = (
-            [own] if isinstance(own, str) else list(own or ()) for own in (inputs, constraints)
+            [names] if isinstance(names, str) else list(names or ())
+            for names in (inputs, constraints)
         )
         for name in set(inputs).difference(self.inputs):
             raise unknown("input", name, self.inputs)

@@ -56,19 +56,19 @@ class Morphology:
     def settings(self) -> list[list[int]]:
         """For every underlying form of every word: 2 × feature + value, feature by feature."""
         return [
-            [2 * feature + (number >> bit & 1) for bit, feature in enumerate(own)]
-            for own in map(self.features_of, self.words)
-            for number in range(2 ** len(own))
+            [2 * feature + (number >> bit & 1) for bit, feature in enumerate(features)]
+            for features in map(self.features_of, self.words)
+            for number in range(2 ** len(features))
         ]
 
     def likeliest(self, probabilities: np.ndarray) -> dict[str, str]:
         """Each morpheme's likeliest form, given P(set) for every feature."""
         return {
-            name: own.forms[
+            name: morpheme.forms[
                 sum(
                     int(probabilities[self.features[name, f]] > 0.5) << bit
-                    for bit, f in enumerate(own.features)
+                    for bit, f in enumerate(morpheme.features)
                 )
             ]
-            for name, own in self.morphemes.items()
+            for name, morpheme in self.morphemes.items()
         }

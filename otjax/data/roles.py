@@ -80,7 +80,7 @@ class Declared:
         for option, entries in vars(self).items():
             for entry in _entries(entries):
                 for name in [entry] if entry in numbers else map(str.strip, entry.split(",")):
-                    alike = (own for own in numbers if plain(own) == plain(name))
+                    alike = (heading for heading in numbers if plain(heading) == plain(name))
                     name = name if name in numbers else next(alike, name)
                     if not name or name not in numbers:
                         known = list(filter(None, numbers))

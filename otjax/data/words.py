@@ -30,8 +30,10 @@ def word_data(
     Returns:
         `Data` with a tableau for each word.
     """
-    observed = [[(tuple(word), overt, n) for word, overt, n in own] for own in languages.values()]
-    words = list(dict.fromkeys(word for own in observed for word, _, _ in own))
+    observed = [
+        [(tuple(word), overt, n) for word, overt, n in tokens] for tokens in languages.values()
+    ]
+    words = list(dict.fromkeys(word for tokens in observed for word, _, _ in tokens))
     morphology, names = Morphology(dict(morphemes), words), ["+".join(word) for word in words]
     if not morphology.features or not words:
         raise InputError("A lexicon needs at least one word, and one feature to learn.")
@@ -67,8 +69,8 @@ def word_data(
 
     by_word, number_of = grouped(names, per_word), {word: at for at, word in enumerate(words)}
     frequencies = np.zeros((len(observed), len(by_word.forms)))
-    for counts, own in zip(frequencies, observed, strict=True):
-        for word, overt, frequency in own:
+    for counts, tokens in zip(frequencies, observed, strict=True):
+        for word, overt, frequency in tokens:
             if (number_of[word], overt) not in by_word.forms:
                 raise InputError(
                     f"No underlying form of {'+'.join(word)} has the candidate '{overt}'."

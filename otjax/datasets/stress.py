@@ -94,7 +94,12 @@ def tableaux(
 ) -> Tableaux:
     """Tableaux for words of light and heavy syllables, such as "LHL" or "L H L".
 
-    A constraint is a function from a `Parse` to its number of violations.
+    Args:
+        words: By default Tesar and Smolensky's 62.
+        constraints: By name, functions from a `Parse` to its violations. By default their 12.
+
+    Returns:
+        Every footing of every word.
     """
     if not isinstance(constraints, Mapping):
         raise InputError("Give the constraints as a dict from each name to its function.")
@@ -121,18 +126,28 @@ def tableaux(
 def from_overt_forms(
     forms: Iterable[str] | Mapping[str, float], constraints: Mapping[str, Constraint] = CONSTRAINTS
 ) -> Data:
-    """A language from its stressed words, such as "L H1 L": a list of tokens, or their counts."""
+    """A language from its stressed words.
+
+    Args:
+        forms: Words such as "L H1 L": a list of tokens, or their counts.
+        constraints: As for `tableaux`.
+
+    Returns:
+        `Data` with every footing of those words.
+    """
     tokens = Counter([forms] if isinstance(forms, str) else forms)
     written = {form: "".join(form.strip().strip("[]").split()) for form in tokens}
-    for form, own in written.items():
-        if not re.fullmatch("([LH][12]?)+", own) or own.count("1") != 1:
+    for form, syllables in written.items():
+        if not re.fullmatch("([LH][12]?)+", syllables) or syllables.count("1") != 1:
             raise InputError(
                 f"'{form}' is not an overt form. Write each syllable as L or H, with 1 after the "
                 "one that has main stress and 2 after any with secondary stress."
             )
     if not tokens:
         raise InputError("No overt form is given.")
-    system = tableaux((re.sub("[12]", "", own) for own in written.values()), constraints)
+    system = tableaux(
+        (re.sub("[12]", "", syllables) for syllables in written.values()), constraints
+    )
     a_parse = {overt.replace(" ", ""): at for at, overt in enumerate(system.overts)}
     counts: list[float] = [0] * len(system.overts)
     for form, count in tokens.items():

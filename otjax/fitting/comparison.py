@@ -83,8 +83,8 @@ class Comparison:
 
         names = ("parameters", "log_likelihood", "aic", "aicc", "bic", "converged")
         frame = pd.DataFrame(
-            {"model": label, **{n: getattr(own, n) for n in names}}
-            for label, own in self.fits.items()
+            {"model": label, **{n: getattr(fitted, n) for n in names}}
+            for label, fitted in self.fits.items()
         )
         frame.loc[~frame["converged"], ["aic", "aicc", "bic"]] = np.nan
         frame.insert(4, "delta_aic", frame["aic"] - frame["aic"].min())
@@ -113,10 +113,11 @@ def compared(
     fits: Sequence[Fit] | Mapping[str, Fit], folds: int | None, by: str, seed: int
 ) -> Comparison:
     if not isinstance(fits, Mapping):
-        models = [own.model for own in fits]
+        models = [fitted.model for fitted in fits]
         fits = {
-            own.model + f" {models[:at].count(own.model) + 1}" * (models.count(own.model) > 1): own
-            for at, own in enumerate(fits)
+            fitted.model
+            + f" {models[:at].count(fitted.model) + 1}" * (models.count(fitted.model) > 1): fitted
+            for at, fitted in enumerate(fits)
         }
     if not fits or not all(_same_data(a, b) for a, b in itertools.pairwise(fits.values())):
         raise InputError("Only fits to the same forms and frequencies can be compared.")
@@ -124,8 +125,8 @@ def compared(
         {}
         if folds is None
         else {
-            label: fold_scores(own.problem, folds, by, seed)[0]["held_out"]
-            for label, own in fits.items()
+            label: fold_scores(fitted.problem, folds, by, seed)[0]["held_out"]
+            for label, fitted in fits.items()
         }
     )
     return Comparison(dict(fits), held_out)

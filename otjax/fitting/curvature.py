@@ -26,11 +26,11 @@ def information_root(problem: Problem, fitted: Solutions) -> np.ndarray:
     """
     if not has_formula(problem):
         return _by_differences(problem, fitted.values)
-    own, shares = problem.standard.tableaux, np.exp(fitted.logs)[:, None]
-    tokens = np.bincount(own.form_input, problem.pool.frequencies[0] / problem.least)
-    means = np.add.reduceat(shares * own.violations, own.offsets[:-1])
-    expected = shares * tokens[own.candidate_input, None]
-    deviations = np.sqrt(expected) * (own.violations - means[own.candidate_input])
+    tableaux, shares = problem.standard.tableaux, np.exp(fitted.logs)[:, None]
+    tokens = np.bincount(tableaux.form_input, problem.pool.frequencies[0] / problem.least)
+    means = np.add.reduceat(shares * tableaux.violations, tableaux.offsets[:-1])
+    expected = shares * tokens[tableaux.candidate_input, None]
+    deviations = np.sqrt(expected) * (tableaux.violations - means[tableaux.candidate_input])
     return np.asarray(np.linalg.qr(deviations, "r"))
 
 

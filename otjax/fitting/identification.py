@@ -107,8 +107,8 @@ def freedom(problem: Problem, fitted: Solutions, prior: Prior, root: np.ndarray)
 
 def _likely(problem: Problem, best: Solutions) -> np.ndarray:
     """Marks the candidates that the best fit expects too often for them to be vanishing."""
-    own, counts = problem.standard.tableaux, problem.standard.frequencies[0]
-    expected = np.bincount(own.form_input, counts)[own.form_input] * np.exp(
+    tableaux, counts = problem.standard.tableaux, problem.standard.frequencies[0]
+    expected = np.bincount(tableaux.form_input, counts)[tableaux.form_input] * np.exp(
         best.logs[problem.possible]
     )
     return expected > 0.05 * problem.least
@@ -145,12 +145,12 @@ def _from_violations(problem: Problem, flat: Flat, lasting: np.ndarray | bool) -
     """
     from scipy import sparse
 
-    own, seen = problem.standard.tableaux, problem.standard.frequencies[0] > 0
-    anchor = np.full(len(own.inputs), -1)
-    anchor[own.candidate_input[seen]] = np.flatnonzero(seen)
-    margins = own.violations - own.violations[anchor[own.candidate_input]]
+    tableaux, seen = problem.standard.tableaux, problem.standard.frequencies[0] > 0
+    anchor = np.full(len(tableaux.inputs), -1)
+    anchor[tableaux.candidate_input[seen]] = np.flatnonzero(seen)
+    margins = tableaux.violations - tableaux.violations[anchor[tableaux.candidate_input]]
     lengths = np.linalg.norm(margins, axis=1)
-    bearing = (anchor[own.candidate_input] >= 0) & (lengths > 0)
+    bearing = (anchor[tableaux.candidate_input] >= 0) & (lengths > 0)
     margins /= np.where(bearing, lengths, 1)[:, None]
     flat = flat.across(margins[bearing & (seen | lasting)])
     losers = np.unique(margins[bearing & ~seen].round(12), axis=0)

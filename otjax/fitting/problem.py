@@ -79,8 +79,10 @@ def _solve(
             short = jnp.maximum(order.gap - order.rows @ values + run.settings["pressure"], 0)
             return loss + run.settings["stiffness"] * short @ short, (loss, logs, short)
 
-        own = limits._replace(tolerance=jnp.tile(run.settings["tolerance"], len(run.state) // size))
-        best, evaluations, converged = minimise(objective, run.state, own, optimiser)
+        run_limits = limits._replace(
+            tolerance=jnp.tile(run.settings["tolerance"], len(run.state) // size)
+        )
+        best, evaluations, converged = minimise(objective, run.state, run_limits, optimiser)
         loss, logs, short = best.extra
         return Solutions(
             values_of(best.at), loss, best.gradient[:size], logs, short, evaluations, converged
@@ -116,23 +118,25 @@ class Problem:
         self.restarts, self.steps, self.seed, self.optimiser = restarts, steps, seed, optimiser
         self.start = prior.mean
         self.pool, self.forms = pooled(data, grammar.compares_candidates)
-        own, counts, maxent = self.pool.tableaux, self.pool.frequencies[0], grammar.log_linear
-        self.sizes = np.ones(len(own.constraints))
+        tableaux, counts, maxent = self.pool.tableaux, self.pool.frequencies[0], grammar.log_linear
+        self.sizes = np.ones(len(tableaux.constraints))
         if maxent:
-            self.sizes = self.pool.structure.column_sizes(np.ones(len(own.inputs), bool), _SPREAD)
+            self.sizes = self.pool.structure.column_sizes(
+                np.ones(len(tableaux.inputs), bool), _SPREAD
+            )
         self.scale = float(np.asarray(grammar.noise)) if grammar.has_noise else 1.0
         self.unit = self.scale / self.sizes
         self.least = max(counts[counts > 0].min(), 1e-12 * counts.sum())
         winners = _possible_winners(grammar, self.pool)
-        self.possible = np.bincount(own.candidate_form, winners) > 0
-        self.standard, self._kept = self.pool, np.arange(len(own.forms))
+        self.possible = np.bincount(tableaux.candidate_form, winners) > 0
+        self.standard, self._kept = self.pool, np.arange(len(tableaux.forms))
         if not grammar.ranked and grammar.compares_candidates:
             self.standard, self._kept = reduced(self.pool, winners, self.sizes)
         self.corpus = everywhere(grammar.packed(self.standard))
         self.smoothed = not is_exact(grammar, self.corpus)
         self.exact = not self.smoothed and bool(grammar.ranked or winners.all())
 
-        self.pairs = [tuple(map(own.constraint_index, pair)) for pair in data.a_priori]
+        self.pairs = [tuple(map(tableaux.constraint_index, pair)) for pair in data.a_priori]
         rows = np.zeros((len(self.pairs), len(self.sizes)))
         for row, pair in zip(rows, map(list, self.pairs), strict=True):
             row[pair] = [1, -1] / self.sizes[pair] * self.sizes[pair].min()
@@ -140,8 +144,8 @@ class Problem:
 
         # A slope is as accurate as the tokens that bear on its constraint allow.
         quadrature, table = grammar.by_quadrature, self.pool.structure.relative_violations
-        active = np.maximum.reduceat(table, own.offsets[:-1]) > 0
-        bearing = np.bincount(own.form_input, counts / self.least) @ active
+        active = np.maximum.reduceat(table, tableaux.offsets[:-1]) > 0
+        bearing = np.bincount(tableaux.form_input, counts / self.least) @ active
         self._accuracy = bearing * (3e-8 if quadrature else 1e-11)
         finest = table.min(axis=0, where=table > 0, initial=np.inf) / self.sizes
         self._wanted = 1e-6 * (np.minimum(finest, 1) if maxent else 1)
@@ -206,8 +210,8 @@ class Problem:
         lower = 0.0 if self.nonnegative or split else -np.inf
         limits = Limits(lower, np.int32(steps), None, self._slack, 4 * self.scale)
 
-        def each(own: np.ndarray, length: int = width) -> np.ndarray:
-            return np.broadcast_to(np.asarray(own, float), (size, length))
+        def each(numbers: np.ndarray, length: int = width) -> np.ndarray:
+            return np.broadcast_to(np.asarray(numbers, float), (size, length))
 
         counts = each((counts * self.possible / self.least)[..., self._kept], len(self._kept))
         precision = each(prior.precision / self.sizes**2 / self.least)
@@ -247,14 +251,16 @@ class Problem:
             others += first.mean() - others.mean(axis=1, keepdims=True)
         row = np.repeat(rows, len(others))
         again = self.solve(
-            np.tile(others, (len(rows), 1)), counts[row], jax.tree.map(lambda own: own[row], prior)
+            np.tile(others, (len(rows), 1)),
+            counts[row],
+            jax.tree.map(lambda numbers: numbers[row], prior),
         )
         margin = 100 * self.least * max(self.tolerance(self.prior).max(), self._slack)
-        for at, own in enumerate(row):
-            rescues = again.converged[at] and not found.converged[own]
-            if again.loss[at] < found.loss[own] + (margin if rescues else -margin):
+        for at, first_fit in enumerate(row):
+            rescues = again.converged[at] and not found.converged[first_fit]
+            if again.loss[at] < found.loss[first_fit] + (margin if rescues else -margin):
                 for held, new in zip(found, again, strict=True):
-                    held[own] = new[at]
+                    held[first_fit] = new[at]
         return found
 
     def again(
@@ -269,7 +275,7 @@ class Problem:
         return self.solve(starts + 0.1 * self.unit + 0.4 * self._random_moves(1), counts, prior)
 
     def _random_moves(self, count: int) -> np.ndarray:
-        """Of up to a unit. They are dealt to the constraints by name, whatever their order."""
+        """Of up to a unit. They go to the constraints by name, whatever their order."""
         moves = np.random.default_rng(self.seed).random((count, len(self.unit)))
         return moves[:, np.argsort(self.pool.tableaux.by_name)] * self.unit
 
@@ -278,7 +284,7 @@ class Problem:
         from scipy.special import xlogy
 
         totals = np.stack(
-            [np.bincount(self.pool.tableaux.form_input, own) for own in counts * self.possible]
+            [np.bincount(self.pool.tableaux.form_input, row) for row in counts * self.possible]
         )
         return xlogy(totals, totals).sum(axis=1) - xlogy(counts * self.possible, counts).sum(axis=1)
 

@@ -54,9 +54,11 @@ class Bootstrap:
         shown = self.fit.certainty.estimated & self.fit.converged & (high > low)
         columns = {
             name: np.where(
-                shown, np.where(np.abs(own) > _FAR**0.5, np.copysign(np.inf, own), own), np.nan
+                shown,
+                np.where(np.abs(column) > _FAR**0.5, np.copysign(np.inf, column), column),
+                np.nan,
             )
-            for name, own in {"bootstrap_error": spread, "low": low, "high": high}.items()
+            for name, column in {"bootstrap_error": spread, "low": low, "high": high}.items()
         }
         frame = self.fit.to_frame().rename(columns={"standard_error": "bootstrap_error"})
         return frame.assign(**columns)
@@ -75,7 +77,7 @@ def bootstrap(fitted: Fit, replicates: int, by: str, seed: int) -> Bootstrap:
             return random.multinomial(round(fitted.tokens), counts / counts.sum(), size)
         draws = (types[random.integers(len(types), size=len(types))] for _ in range(size))
         times = (np.bincount(drawn, minlength=inputs[-1] + 1) for drawn in draws)
-        return np.stack([problem.pooled(frequencies * own[inputs]) for own in times])
+        return np.stack([problem.pooled(frequencies * repeats[inputs]) for repeats in times])
 
     def centred(values: np.ndarray) -> np.ndarray:
         if not (reference := fitted.certainty.reference).any():
@@ -104,14 +106,14 @@ def bootstrap(fitted: Fit, replicates: int, by: str, seed: int) -> Bootstrap:
 
 def _types(problem: Problem) -> np.ndarray:
     """The tableaux with tokens, in an order that does not depend on the data's."""
-    own, counts = problem.data.tableaux, problem.data.frequencies[0]
-    first = own.candidate_form[own.offsets[:-1]]
+    tableaux, counts = problem.data.tableaux, problem.data.frequencies[0]
+    first = tableaux.candidate_form[tableaux.offsets[:-1]]
     by_input = np.split(counts, first[1:])
 
     def contents(input: int) -> tuple:
         return problem.forms[first[input]], by_input[input].tolist()
 
-    return np.array(sorted(np.unique(own.form_input[counts > 0]).tolist(), key=contents))
+    return np.array(sorted(np.unique(tableaux.form_input[counts > 0]).tolist(), key=contents))
 
 
 def grid_scores(
@@ -135,11 +137,11 @@ def fold_scores(
     held = np.stack(_folds(problem, folds, by, seed))
     training = np.maximum(problem.pool.frequencies[0] - held, 0)
     priors = [
-        checked_prior(problem.data, *own, float(problem.prior.l1), centre_of(problem.grammar))
-        for own in grid
+        checked_prior(problem.data, *point, float(problem.prior.l1), centre_of(problem.grammar))
+        for point in grid
     ] or [problem.prior]
-    stacked = jax.tree.map(lambda *own: np.repeat(np.stack(own), len(held), axis=0), *priors)
-    counts, tested = (np.tile(own, (len(priors), 1)) for own in (training, held))
+    stacked = jax.tree.map(lambda *parts: np.repeat(np.stack(parts), len(held), axis=0), *priors)
+    counts, tested = (np.tile(folded, (len(priors), 1)) for folded in (training, held))
     found = problem.best(counts, stacked)
     if not found.converged.all():
         warn(
@@ -170,14 +172,14 @@ def _folds(problem: Problem, folds: int, by: str, seed: int) -> list[np.ndarray]
     folds = whole_number(f"With {units:,} {by}s, folds", folds, 2, min(units, 10_000))
     if by == "type":
         return [
-            problem.pooled(counts * np.isin(data.tableaux.form_input, own))
-            for own in np.array_split(random.permutation(types), folds)
+            problem.pooled(counts * np.isin(data.tableaux.form_input, fold))
+            for fold in np.array_split(random.permutation(types), folds)
         ]
-    left, dealt = problem.pool.frequencies[0].astype(np.int64), []
+    left, held = problem.pool.frequencies[0].astype(np.int64), []
     for remaining in range(folds, 0, -1):
-        dealt.append(random.multivariate_hypergeometric(left, left.sum() // remaining))
-        left = left - dealt[-1]
-    return dealt
+        held.append(random.multivariate_hypergeometric(left, left.sum() // remaining))
+        left = left - held[-1]
+    return held
 
 
 def generator(data: Data, by: str, seed: int) -> np.random.Generator:

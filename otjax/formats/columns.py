@@ -129,7 +129,7 @@ def _header(sheet: Sheet) -> tuple[int, dict[str, int]]:
             return row, {"frequency": 2} if unheaded else {}
         if (start := next(at for at, cell in enumerate(cells) if cell)) >= 3:
             # The table need not start in the first column.
-            below = (own for own in top[row + 1 :] if any(own[:start]))
+            below = (cells for cells in top[row + 1 :] if any(cells[:start]))
             margin = next(at for at, cell in enumerate(next(below, ["x"])) if cell)
             if start - margin >= 3:
                 return row, {role: margin + at for role, at in _POSITIONS.items()}

@@ -71,9 +71,9 @@ def read_grammar(grammar: PraatObject, hidden: bool = True) -> Data:
         for symbol in symbols[1].split():
             overts = [overt.replace(symbol, "") for overt in overts]
     inputs = [label.replace("\N{NO-BREAK SPACE}", " ") for label in inputs]
-    protocol: dict[str, Any] = {"initial": [own[0] for own in fields]} if grammar.valued else {}
+    protocol: dict[str, Any] = {"initial": [field[0] for field in fields]} if grammar.valued else {}
     protocol |= STRATEGIES.get(strategy or "", {})
-    rates = [own[2] for own in fields] if grammar.version == 2 else [1.0]
+    rates = [field[2] for field in fields] if grammar.version == 2 else [1.0]
     refused = [
         *([f"the {strategy} strategy"] if strategy and strategy not in STRATEGIES else []),
         *([f"a leak of {opening[0]:g}"] if grammar.version == 2 and opening[0] else []),

@@ -20,7 +20,7 @@ _NOISE = 2
 
 def with_grammar(data: Data, grammar: Any) -> Data:
     """The data with the grammar's values and model in place of their own."""
-    if grammar.model not in {own["model"] for own in STRATEGIES.values()}:
+    if grammar.model not in {strategy["model"] for strategy in STRATEGIES.values()}:
         raise InputError(f"Praat has no {grammar.model} grammars.")
     values, noise = data.tableaux.per_constraint(grammar.values), float(grammar.noise)
     if noise not in (0, _NOISE):
@@ -37,7 +37,7 @@ def with_grammar(data: Data, grammar: Any) -> Data:
         "clipped": getattr(grammar, "clipped", False),
         "initial": values,
     }
-    kept = {name: own for name, own in data.protocol.items() if name == "relative_plasticity"}
+    kept = {name: value for name, value in data.protocol.items() if name == "relative_plasticity"}
     return Data(data.tableaux, data.frequencies, data.name, protocol=protocol | kept).with_a_priori(
         data.a_priori
     )
@@ -45,19 +45,19 @@ def with_grammar(data: Data, grammar: Any) -> Data:
 
 def praat(data: Data, path: Path) -> dict[Path, str]:
     """An OTGrammar with its frequencies beside it, or both in one Collection."""
-    own, protocol = data.tableaux, data.protocol
+    tableaux, protocol = data.tableaux, data.protocol
     if "refused" in protocol:
         raise InputError(
             f"otjax does not keep {protocol['refused']}. Write the rest with --tableaux-only."
         )
-    hidden = own.hidden or own.outputs != own.overts
+    hidden = tableaux.hidden or tableaux.outputs != tableaux.overts
     labels = (
         [
             f"{_delimited(overt)} {ARROW} {full}"
-            for overt, full in zip(own.overts, own.outputs, strict=True)
+            for overt, full in zip(tableaux.overts, tableaux.outputs, strict=True)
         ]
         if hidden
-        else own.outputs
+        else tableaux.outputs
     )
     wanted = (protocol.get("model", "stochastic-ot"), protocol.get("clipped", False))
     strategy = next(
@@ -66,7 +66,7 @@ def praat(data: Data, path: Path) -> dict[Path, str]:
         if (about["model"], about.get("clipped", False)) == wanted
     )
     values, rates = (
-        own.per_constraint(protocol.get(name, usual))
+        tableaux.per_constraint(protocol.get(name, usual))
         for name, usual in [("initial", 100), ("relative_plasticity", 1)]
     )
     fields = [" ".join(map(str, row)) for row in written(np.column_stack([values, values, rates]))]
@@ -74,7 +74,7 @@ def praat(data: Data, path: Path) -> dict[Path, str]:
         "OTGrammar 2": [
             f"<{strategy}>",
             "0 ! leak",
-            *_grammar(data, fields, own.inputs, labels, -_MOST_VIOLATIONS),
+            *_grammar(data, fields, tableaux.inputs, labels, -_MOST_VIOLATIONS),
         ]
     }
     if data.frequencies.any():
@@ -92,35 +92,36 @@ def praat(data: Data, path: Path) -> dict[Path, str]:
             f"{path} is the name that the frequencies need. End the name in .OTGrammar."
         )
     return {
-        own: _file(kind, body) for own, (kind, body) in zip(paths, objects.items(), strict=False)
+        file: _file(kind, body) for file, (kind, body) in zip(paths, objects.items(), strict=False)
     }
 
 
 def suite(data: Data, path: Path) -> dict[Path, str]:
     """A grammar file, in which parses share their overt form's label, and a distribution file."""
-    own, forms = data.tableaux, data.observed_forms()
-    for label in (*own.constraints, *own.inputs, *own.overts):
+    tableaux, forms = data.tableaux, data.observed_forms()
+    for label in (*tableaux.constraints, *tableaux.inputs, *tableaux.overts):
         if re.search(r'["\n]', label):
             raise InputError(
                 f"the Suite cannot read the quotation mark or line break in '{label}'."
             )
     for form in forms[data.frequencies[0, forms] % 1 > 0][:1]:
         raise InputError(
-            f"the Suite needs whole frequencies, and {own.describe_form(form)} has "
+            f"the Suite needs whole frequencies, and {tableaux.describe_form(form)} has "
             f"{data.frequencies[0, form]:g}."
         )
     # The Suite splits an input at spaces, but not at no-break spaces.
-    inputs = [re.sub(r"\s", "\N{NO-BREAK SPACE}", label) for label in own.inputs]
+    inputs = [re.sub(r"\s", "\N{NO-BREAK SPACE}", label) for label in tableaux.inputs]
     files = {
         path: _file(
-            "OTGrammar", _grammar(data, ["100 100"] * len(own.constraints), inputs, own.overts, 0)
+            "OTGrammar",
+            _grammar(data, ["100 100"] * len(tableaux.constraints), inputs, tableaux.overts, 0),
         )
     }
     if len(forms):
-        _require_distinct(own.inputs, "input")
+        _require_distinct(tableaux.inputs, "input")
         pairs = [
-            f'"{inputs[own.form_input[f]]}"\t"{own.form_overts[f]}"\t{data.frequencies[0, f]:.0f}\t'
-            f"{own.form_input[f] + 1}\t{inputs[own.form_input[f]]}"
+            f'"{inputs[tableaux.form_input[f]]}"\t"{tableaux.form_overts[f]}"\t{data.frequencies[0, f]:.0f}\t'
+            f"{tableaux.form_input[f] + 1}\t{inputs[tableaux.form_input[f]]}"
             for f in forms
         ]
         files[path.with_name(f"{path.stem}_Dist.txt")] = "\n".join(
@@ -145,19 +146,19 @@ def _delimited(overt: str) -> str:
 def _grammar(
     data: Data, fields: Sequence[str], inputs: Sequence[str], labels: Sequence[str], least: int
 ) -> list[str]:
-    own = data.tableaux
-    held = own.violations.round().clip(least, _MOST_VIOLATIONS)
-    for row, column in np.argwhere(held != own.violations)[:1]:
+    tableaux = data.tableaux
+    held = tableaux.violations.round().clip(least, _MOST_VIOLATIONS)
+    for row, column in np.argwhere(held != tableaux.violations)[:1]:
         raise InputError(
-            f"'{own.outputs[row]}' has {own.violations[row, column]:g} violations of "
-            f"{own.constraints[column]}, "
+            f"'{tableaux.outputs[row]}' has {tableaux.violations[row, column]:g} violations of "
+            f"{tableaux.constraints[column]}, "
             f"and the format holds only whole numbers from {least} to {_MOST_VIOLATIONS}."
         )
-    fixed = [[own.constraint_index(name) + 1 for name in pair] for pair in data.a_priori]
+    fixed = [[tableaux.constraint_index(name) + 1 for name in pair] for pair in data.a_priori]
     lines = [f"{len(fields)} constraints"]
     lines += [
         f"constraint [{at}]: {_quoted(name)} {numbers}"
-        for at, (name, numbers) in enumerate(zip(own.constraints, fields, strict=True), 1)
+        for at, (name, numbers) in enumerate(zip(tableaux.constraints, fields, strict=True), 1)
     ]
     lines += [
         "",
@@ -166,22 +167,22 @@ def _grammar(
         "",
         f"{len(inputs)} tableaus",
     ]
-    counts = own.violations.astype(int).tolist()
+    counts = tableaux.violations.astype(int).tolist()
     for input, name in enumerate(inputs):
-        lines.append(f"input [{input + 1}]: {_quoted(name)} {own.sizes[input]}")
+        lines.append(f"input [{input + 1}]: {_quoted(name)} {tableaux.sizes[input]}")
         lines += [
             f"   candidate [{at}]: {_quoted(labels[c])} {' '.join(map(str, counts[c]))}"
-            for at, c in enumerate(own.candidates(input).tolist(), 1)
+            for at, c in enumerate(tableaux.candidates(input).tolist(), 1)
         ]
     return lines
 
 
 def _pairs(data: Data) -> dict[str, list[str]]:
-    own, forms = data.tableaux, data.observed_forms()
-    _require_distinct(own.inputs, "input")
+    tableaux, forms = data.tableaux, data.observed_forms()
+    _require_distinct(tableaux.inputs, "input")
     weights = written(data.frequencies[0, forms])
     rows = [
-        f"{_quoted(own.inputs[own.form_input[f]])} {_quoted(own.form_overts[f])} {n}"
+        f"{_quoted(tableaux.inputs[tableaux.form_input[f]])} {_quoted(tableaux.form_overts[f])} {n}"
         for f, n in zip(forms, weights, strict=True)
     ]
     return {"PairDistribution": [f"{len(rows)} pairs", *rows]}
@@ -189,12 +190,12 @@ def _pairs(data: Data) -> dict[str, list[str]]:
 
 def _partial_outputs(data: Data) -> dict[str, list[str]]:
     """With hidden structure, Praat learns from overt forms alone."""
-    own, forms = data.tableaux, data.observed_forms()
-    observed = {own.form_overts[form] for form in forms}
-    _require_distinct([overt for overt in own.form_overts if overt in observed], "overt form")
+    tableaux, forms = data.tableaux, data.observed_forms()
+    observed = {tableaux.form_overts[form] for form in forms}
+    _require_distinct([overt for overt in tableaux.form_overts if overt in observed], "overt form")
     weights = written(data.frequencies[0, forms])
     rows = [
-        f"{_quoted(_delimited(own.form_overts[f]))} {n}"
+        f"{_quoted(_delimited(tableaux.form_overts[f]))} {n}"
         for f, n in zip(forms, weights, strict=True)
     ]
     return {"Distributions": ['1 "frequency"', f"{len(rows)} rows", *rows]}

@@ -43,15 +43,15 @@ def data_in(
     parts: list[Part], path: str, frequencies: Distribution | None, declared: Declared | None = None
 ) -> Data:
     tables = [part for part in parts if not isinstance(part, Distribution)]
-    own = [part for part in parts if isinstance(part, Distribution)]
+    distributed = [part for part in parts if isinstance(part, Distribution)]
     if not tables:
         raise InputError(
             f"{path} holds frequencies but no tableaux. Give the grammar file first, and this one "
             "with --data."
         )
-    if len(tables) > 1 or len(own) > 1 and frequencies is None:
+    if len(tables) > 1 or len(distributed) > 1 and frequencies is None:
         raise InputError(f"{path} holds several grammars or distributions. Save each on its own.")
-    frequencies = frequencies or next(iter(own), None)
+    frequencies = frequencies or next(iter(distributed), None)
     start = first_mark_column(tables[0]) if isinstance(tables[0], Sheet) else None
     if isinstance(tables[0], Sheet) and start is None:
         data = read_table(tables[0], declared or Declared())
@@ -76,10 +76,10 @@ def no_columns(source: str) -> InputError:
 def distribution_in(parts: list[Part], path: str) -> Distribution:
     if isinstance(parts[0], Sheet):
         return distributions.read_table_distribution(parts[0])
-    own = [part for part in parts if isinstance(part, Distribution)]
-    if len(own) != 1:
-        raise InputError(f"{path} should hold one distribution, and holds {len(own)}.")
-    return own[0]
+    found = [part for part in parts if isinstance(part, Distribution)]
+    if len(found) != 1:
+        raise InputError(f"{path} should hold one distribution, and holds {len(found)}.")
+    return found[0]
 
 
 def parts_of(raw: bytes, source: str) -> list[Part]:

@@ -14,19 +14,19 @@ from otjax.formats.numbers import written
 
 
 def otsoft(data: Data, path: Path) -> dict[Path, str]:
-    own = data.tableaux
-    header = [["", "", "", *names] for names in (own.constraints, own.abbreviations)]
+    tableaux = data.tableaux
+    header = [["", "", "", *names] for names in (tableaux.constraints, tableaux.abbreviations)]
     files = {
         path: delimited(
             [*header, *_flat(data, repeat=False)], "," if path.suffix.lower() == ".csv" else "\t"
         )
     }
     if data.a_priori:
-        pairs = {tuple(map(own.constraint_index, pair)) for pair in data.a_priori}
+        pairs = {tuple(map(tableaux.constraint_index, pair)) for pair in data.a_priori}
         names = (
-            own.abbreviations
-            if len(set(own.abbreviations)) == len(own.constraints)
-            else own.constraints
+            tableaux.abbreviations
+            if len(set(tableaux.abbreviations)) == len(tableaux.constraints)
+            else tableaux.constraints
         )
         rows = [
             [name, *("1" * ((a, b) in pairs) for b in range(len(names)))]
@@ -50,27 +50,36 @@ def maxent_ot(data: Data, path: Path) -> dict[Path, str]:
 
 def hgr(data: Data, path: Path) -> dict[Path, str]:
     """Each parse repeats the frequency of its overt form."""
-    own = data.tableaux
+    tableaux = data.tableaux
     # HGR needs the input on every row, so parses need labels that tell them apart.
-    parses = list(map(own.candidate_label, range(len(own.outputs))))
+    parses = list(map(tableaux.candidate_label, range(len(tableaux.outputs))))
     inputs = Tableaux(
-        own.constraints, own.inputs, own.sizes, parses, own.violations, own.overts
+        tableaux.constraints,
+        tableaux.inputs,
+        tableaux.sizes,
+        parses,
+        tableaux.violations,
+        tableaux.overts,
     ).input_column()
-    rows = _rows(data, data.frequencies[0, own.candidate_form], inputs, own.overts, parses)
+    rows = _rows(
+        data, data.frequencies[0, tableaux.candidate_form], inputs, tableaux.overts, parses
+    )
     return {
         path: delimited(
-            [["input", "output", "hidden", "probability", *own.constraints], *rows], "\t"
+            [["input", "output", "hidden", "probability", *tableaux.constraints], *rows], "\t"
         )
     }
 
 
 def _flat(data: Data, repeat: bool) -> Iterator[list[Any]]:
-    own = data.tableaux
-    if own.hidden or own.outputs != own.overts:
+    tableaux = data.tableaux
+    if tableaux.hidden or tableaux.outputs != tableaux.overts:
         raise InputError("the format has no hidden structure. Use --to hgr, praat or suite.")
-    return _rows(data, data.candidate_frequencies(), own.input_column(repeat), own.outputs)
+    return _rows(
+        data, data.candidate_frequencies(), tableaux.input_column(repeat), tableaux.outputs
+    )
 
 
 def _rows(data: Data, frequencies: np.ndarray, *labels: Sequence[str]) -> Iterator[list[Any]]:
     numbers = written(np.column_stack([frequencies, data.tableaux.violations]))
-    return ([*names, *own] for *names, own in zip(*labels, numbers, strict=True))
+    return ([*names, *row] for *names, row in zip(*labels, numbers, strict=True))

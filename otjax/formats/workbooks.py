@@ -49,7 +49,9 @@ def _refuse_uncomputed(raw: bytes, name: str, source: str) -> None:
     if not zipfile.is_zipfile(io.BytesIO(raw)):
         return
     with zipfile.ZipFile(io.BytesIO(raw)) as archive:
-        parts = [own for own in archive.namelist() if re.fullmatch(r"xl/worksheets/.*\.xml", own)]
+        parts = [
+            name for name in archive.namelist() if re.fullmatch(r"xl/worksheets/.*\.xml", name)
+        ]
         if not any(_FORMULA.search(archive.read(part)) for part in parts):
             return
         stale = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
@@ -59,7 +61,7 @@ def _refuse_uncomputed(raw: bytes, name: str, source: str) -> None:
         load_workbook(io.BytesIO(raw), data_only=values, keep_links=False)[name]
         for values in (False, True)
     )
-    cells = [stored[own.coordinate] for row in written for own in row if own.data_type == "f"]
+    cells = [stored[cell.coordinate] for row in written for cell in row if cell.data_type == "f"]
     stale = stale and not any(cell.value for cell in cells)
     for cell in cells:
         if cell.data_type == "n" and (cell.value is None or stale):

@@ -81,8 +81,10 @@ def save(
         texts = WRITERS[kind](data, path)
         # The byte-order mark makes Excel read the IPA. OTSoft and the Suite would take it for text.
         contents = {
-            own: text.encode("utf-8-sig" if kind == "maxent-ot" and not text.isascii() else "utf-8")
-            for own, text in texts.items()
+            file: text.encode(
+                "utf-8-sig" if kind == "maxent-ot" and not text.isascii() else "utf-8"
+            )
+            for file, text in texts.items()
         }
         _check_reads_back(data, list(contents.values()), kind not in ("praat", "suite"))
     except InputError as error:
@@ -132,12 +134,14 @@ def _check_reads_back(data: Data, contents: list[bytes], table: bool) -> None:
     frequencies = None
     if len(contents) > 1 and not table:
         frequencies = distribution_in(parts_of(contents[1], "the frequencies"), "")
-    declared = Declared(as_constraints=[own.strip().replace("\n", " ") for own in data.constraints])
+    declared = Declared(
+        as_constraints=[name.strip().replace("\n", " ") for name in data.constraints]
+    )
     back = data_in(
         parts_of(contents[0], "the result"), "", frequencies, declared if table else None
     )
     for what in ("constraints", "inputs", "overts"):
-        ours, theirs = (getattr(own.tableaux, what) for own in (data, back))
+        ours, theirs = (getattr(version.tableaux, what) for version in (data, back))
         for label, read in (
             zip(ours, (*theirs, *[""] * len(ours)), strict=False) if ours != theirs else ()
         ):

@@ -40,7 +40,7 @@ def _strata(analysis: Analysis) -> Parts:
         "Low Faithfulness": analysis.low_faithfulness_strata,
     }
     for name, strata in methods.items():
-        rows = [[str(at), ", ".join(own)] for at, own in enumerate(strata or (), 1)]
+        rows = [[str(at), ", ".join(stratum)] for at, stratum in enumerate(strata or (), 1)]
         yield Table(f"{name} Constraint Demotion", ["stratum", "constraints"], rows, labels=2)
 
 
@@ -58,12 +58,13 @@ def _necessary(analysis: Analysis) -> Parts:
 
 
 def _test_items(analysis: Analysis) -> Parts:
-    own = analysis.data.tableaux
-    items = np.flatnonzero(np.bincount(own.form_input, analysis.data.frequencies[0]) == 0)
-    shown = items[own.sizes[items] <= _MOST_CANDIDATES][:_MOST]
+    tableaux = analysis.data.tableaux
+    items = np.flatnonzero(np.bincount(tableaux.form_input, analysis.data.frequencies[0]) == 0)
+    shown = items[tableaux.sizes[items] <= _MOST_CANDIDATES][:_MOST]
     if not analysis.hidden:
         rows = [
-            [own.describe_input(at), " or ".join(analysis.possible_outputs(at))] for at in shown
+            [tableaux.describe_input(at), " or ".join(analysis.possible_outputs(at))]
+            for at in shown
         ]
         yield Table("Inputs without data", ["input", "possible outputs"], rows, labels=2)
         if 0 < len(shown) < len(items):
@@ -92,7 +93,7 @@ def _ties(analysis: Analysis) -> Parts:
 
 def _weights(analysis: Analysis) -> Parts:
     if analysis.weights:
-        heaviest = sorted(analysis.weights.items(), key=lambda own: -own[1])
+        heaviest = sorted(analysis.weights.items(), key=lambda pair: -pair[1])
         rows = [[name, number(round(weight, 3))] for name, weight in heaviest]
         yield Table("HG weights that generate the data", ["constraint", "weight"], rows)
     elif not analysis.hidden and not analysis.data.varies[0]:
@@ -100,17 +101,19 @@ def _weights(analysis: Analysis) -> Parts:
 
 
 def _bounded(analysis: Analysis) -> Parts:
-    data, own, bounded = analysis.data, analysis.data.tableaux, analysis.bounded
+    data, tableaux, bounded = analysis.data, analysis.data.tableaux, analysis.bounded
     if bounded is None:
         yield "The tableaux are too large to list the bounded candidates."
         return
-    possible = np.bincount(np.delete(own.candidate_form, bounded), minlength=len(own.forms)) > 0
-    fatal, rows = (~possible & (data.frequencies[0] > 0))[own.candidate_form], []
+    possible = (
+        np.bincount(np.delete(tableaux.candidate_form, bounded), minlength=len(tableaux.forms)) > 0
+    )
+    fatal, rows = (~possible & (data.frequencies[0] > 0))[tableaux.candidate_form], []
     for c in sorted(bounded, key=lambda c: not fatal[c])[:_MOST]:
         rival = data.structure.bounder(c)
-        label = own.candidate_label(c) + (" (observed!)" if fatal[c] else "")
-        by = "several together" if rival is None else own.candidate_label(rival)
-        rows.append([own.inputs[own.candidate_input[c]], label, by])
+        label = tableaux.candidate_label(c) + (" (observed!)" if fatal[c] else "")
+        by = "several together" if rival is None else tableaux.candidate_label(rival)
+        rows.append([tableaux.inputs[tableaux.candidate_input[c]], label, by])
     title = counted(len(bounded), "harmonically bounded candidate")
     table = Table(title, ["input", "candidate", "bounded by"], rows, labels=3)
     yield table or "No candidate is harmonically bounded."

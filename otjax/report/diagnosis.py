@@ -17,18 +17,21 @@ def diagnosis_page(diagnosis: Diagnosis) -> Page:
     result, verdicts = diagnosis.result, diagnosis.verdicts
     if len(result.data.languages) == 1:
         pages = [
-            Page(f"{own.learner}: {own.words}", _errors(result[own.learner])) for own in verdicts
+            Page(f"{verdict.learner}: {verdict.words}", _errors(result[verdict.learner]))
+            for verdict in verdicts
         ]
         return Page(*pages)
-    failed = [own for own in verdicts if own.outcome != "learned"]
-    lines = [f"{own.learner} on {own.language}: {own.words}" for own in failed[:_MOST]]
+    failed = [verdict for verdict in verdicts if verdict.outcome != "learned"]
+    lines = [
+        f"{verdict.learner} on {verdict.language}: {verdict.words}" for verdict in failed[:_MOST]
+    ]
     return Page(*lines or ["Every language is learned."], and_more(len(failed) - _MOST, "failure"))
 
 
 def _errors(runs: Runs) -> Table | None:
     if "updates" not in runs.records:
         return None
-    own, (forms, produced) = runs.data.tableaux, runs.data.comparisons()
+    tableaux, (forms, produced) = runs.data.tableaux, runs.data.comparisons()
     means = np.array(
         [runs.records[name].mean(axis=0) for name in ("updates", "last_update", "last_step")]
     )
@@ -36,9 +39,9 @@ def _errors(runs: Runs) -> Table | None:
     shown = np.sort(fired[np.argsort(-means[0, fired], kind="stable")[:_MOST]])
     rows = []
     for at in shown:
-        erc = own.inputs[own.form_input[forms[at]]], own.form_overts[forms[at]]
+        erc = tableaux.inputs[tableaux.form_input[forms[at]]], tableaux.form_overts[forms[at]]
         counts = "{:,.1f} {:,.0f} {:,.0f}".format(*means[:, at]).split()
-        rows.append([*erc, own.candidate_label(produced[at]), *counts])
+        rows.append([*erc, tableaux.candidate_label(produced[at]), *counts])
     title = "Updates by ERC, mean over runs"
     if len(fired) > _MOST:
         title += f" (the commonest {_MOST} of {len(fired):,})"
@@ -52,7 +55,9 @@ def lexicon_table(data: Data, is_set: np.ndarray | None, title: str) -> Table | 
     rows = []
     for name, form in morphology.likeliest(is_set).items():
         features = morphology.morphemes[name].features
-        shares = [f"{own} {is_set[morphology.features[name, own]]:.2f}" for own in features]
+        shares = [
+            f"{feature} {is_set[morphology.features[name, feature]]:.2f}" for feature in features
+        ]
         rows.append([name, form, ", ".join(shares)])
     return Table(title, ["morpheme", "likeliest form", "P(feature is set)"], rows, labels=3)
 

@@ -94,7 +94,7 @@ class Tableau:
         grid = [[latex.escape(cell) for cell in line] for line in self._grid()]
         top = len(grid) - len(self.rows)
         for line, row in zip(grid[top:], self.rows, strict=True):
-            widest = max(HAND, *(own.hand for own in self.rows), key=len)
+            widest = max(HAND, *(other.hand for other in self.rows), key=len)
             hand = (row.hand or rf"\phantom{{{widest}}}").replace(HAND, r"\ding{43}")
             line[0] = f"{hand} {latex.escape(row.label)}"
         lines = [rf"\begin{{tabular}}{{{columns}}}\hline"]

@@ -15,7 +15,7 @@ def erc_table(
     used = np.flatnonzero(shown.differences.any(axis=0))
     header = ["input", "winner", "loser", *(names[k] for k in used)]
     marks = shown.marks[:, used].tolist()
-    rows = [[*labels, *own] for labels, own in zip(shown.labels, marks, strict=True)]
+    rows = [[*labels, *row] for labels, row in zip(shown.labels, marks, strict=True)]
     if rounds is not None:
         header.append("dropped in round")
         rows = [[*row, str(at or "core")] for row, at in zip(rows, rounds, strict=False)]

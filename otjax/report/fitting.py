@@ -44,10 +44,10 @@ def fit_settings(fit: Fit) -> str:
     settings, words = fit.settings, [fit.model]
     words += [f"noise {setting(fit.grammar.noise)}"] * fit.grammar.has_noise
     for name in ("prior_mean", "prior_sd"):
-        if own := settings[name]:
+        if values := settings[name]:
             words.append(
                 name.replace("_", " ")
-                + (f" {setting(own[0])}" if len(set(own)) == 1 else " by constraint")
+                + (f" {setting(values[0])}" if len(set(values)) == 1 else " by constraint")
             )
     words += ["no prior"] * (not settings["prior_sd"] and not settings["l1"])
     words += [f"L1 {setting(settings['l1'])}"] * bool(settings["l1"])
@@ -229,12 +229,12 @@ def comparison_page(comparison: Comparison) -> Page:
         for t in comparison.tests
     ]
     fits = comparison.fits
-    simulated = [label for label, own in fits.items() if not own.problem.exact]
-    unconverged = [label for label, own in fits.items() if not own.converged]
+    simulated = [label for label, fitted in fits.items() if not fitted.problem.exact]
+    unconverged = [label for label, fitted in fits.items() if not fitted.converged]
     impossible = [
         f"{label} cannot produce {listed(forms)}."
-        for label, own in fits.items()
-        if (forms := own.problem.impossible_forms())
+        for label, fitted in fits.items()
+        if (forms := fitted.problem.impossible_forms())
     ]
     return Page(
         f"NOT converged: {listed(unconverged)}. Allow more (--steps), or add a prior."

@@ -109,13 +109,16 @@ def grammars_by_language(result: Result) -> Page:
     for label, runs in result.items():
         means = runs.values.reshape(len(data.languages), -1, len(data.constraints)).mean(axis=1)
         rows = [
-            [name, *map(fixed, own, _places(runs))]
-            for name, own in zip(data.languages, means, strict=True)
+            [name, *map(fixed, mean, _places(runs))]
+            for name, mean in zip(data.languages, means, strict=True)
         ]
         tables.append(Table(f"{label}: mean final values", ["language", *data.constraints], rows))
         if data.morphology and (is_set := _features(runs)) is not None:
             forms = map(data.morphology.likeliest, is_set[runs.run == 0])
-            rows = [[name, *own.values()] for name, own in zip(data.languages, forms, strict=True)]
+            rows = [
+                [name, *lexicon_forms.values()]
+                for name, lexicon_forms in zip(data.languages, forms, strict=True)
+            ]
             header = ["language", *data.morphology.morphemes]
             tables.append(Table(f"{label}: lexicon of run 0", header, rows, labels=len(header)))
     return Page(*tables)
@@ -164,7 +167,7 @@ def values(result: Result) -> Table:
     rows = [
         [
             result.data.constraints[k],
-            *(cell(own[:, k], n[k]) for own, n in zip(columns, places, strict=True)),
+            *(cell(column[:, k], n[k]) for column, n in zip(columns, places, strict=True)),
         ]
         for k in order
     ]

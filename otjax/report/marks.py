@@ -36,9 +36,9 @@ def marks_under(table: np.ndarray, sizes: list[int]) -> Marks:
         for rows in survivors:
             cells = table[rows, start:end]
             stays, fewest = _can_win(cells), cells.min(axis=0)
-            for row, own in zip(rows[~stays].tolist(), cells[~stays], strict=True):
-                worse = np.flatnonzero(own > fewest)
-                tolerated = np.where(cells[stays] < own, cells[stays], fewest).max(axis=0)
+            for row, counts in zip(rows[~stays].tolist(), cells[~stays], strict=True):
+                worse = np.flatnonzero(counts > fewest)
+                tolerated = np.where(cells[stays] < counts, cells[stays], fewest).max(axis=0)
                 fatal[row] = dict(zip((start + worse).tolist(), tolerated[worse], strict=True))
                 lasts[row], certain[row] = end, len(worse) == 1 == len(survivors)
             kinds = np.unique(cells[stays], axis=0, return_inverse=True)[1].ravel()

@@ -97,8 +97,8 @@ class Page:
         lines = ""
         for before, part in zip([None, *self.parts], self.parts, strict=False):
             running = isinstance(before, Text) and isinstance(part, Text) and part.tag == "p"
-            if own := part.text():
-                lines += ("\n" if running else "\n\n") + own
+            if words := part.text():
+                lines += ("\n" if running else "\n\n") + words
         return lines.strip("\n")
 
     def html(self) -> str:

@@ -39,9 +39,9 @@ def trajectories(
     columns = min(2, len(paths))
     rows = -(-len(paths) // columns)
     with new_figure(4.2 * columns + 2, max(3.1 * rows, 0.2 * len(named) + 0.6)) as figure:
-        for place, (label, own) in enumerate(paths.items(), 1):
+        for place, (label, path) in enumerate(paths.items(), 1):
             axes, steps = figure.add_subplot(rows, columns, place), result[label].recorded
-            low, middle, high = np.percentile(own, [5, 50, 95], axis=0)
+            low, middle, high = np.percentile(path, [5, 50, 95], axis=0)
             lines = axes.plot(steps, middle, color="0.8", linewidth=0.8)
             for k, colour in colours.items():
                 lines[k].set(color=colour, linewidth=1.4, zorder=3)
@@ -49,7 +49,7 @@ def trajectories(
                     steps, low[:, k], high[:, k], color=colour, alpha=0.18, linewidth=0
                 )
             title = (
-                f"{label}: median and middle 90% of {len(own):,} runs" if len(own) > 1 else label
+                f"{label}: median and middle 90% of {len(path):,} runs" if len(path) > 1 else label
             )
             measure = "ranking value" if result[label].ranked else "weight"
             axes.set(
@@ -131,14 +131,14 @@ def observed_against_predicted(data: Data, predicted: Mapping[str, np.ndarray]) 
     with new_figure(
         max(4, 2.7 * columns), max(3.8, 2.9 * rows) if columns == 1 else 2.9 * rows
     ) as figure:
-        for place, (label, own) in enumerate(predicted.items(), 1):
-            own = np.reshape(own, tokens.shape)
-            shown = (tokens > 0) & ((data.observed > 0) | (own > 0.001))
+        for place, (label, shares) in enumerate(predicted.items(), 1):
+            shares = np.reshape(shares, tokens.shape)
+            shown = (tokens > 0) & ((data.observed > 0) | (shares > 0.001))
             area = 8 + 50 * np.sqrt(tokens[shown] / tokens.max())
             axes = figure.add_subplot(rows, columns, place)
             axes.plot([0, 1], [0, 1], color="0.7", linewidth=0.8)
             axes.scatter(
-                own[shown],
+                shares[shown],
                 data.observed[shown],
                 area,
                 alpha=0.5,

@@ -22,16 +22,16 @@ def study_plot(study: Study) -> Figure:
     def series(row: dict[str, Any]) -> str:
         shown = {name: label_of(row[name]) for name in others if label_of(row[name])}
         return " ".join(
-            own if name == "learner" else f"{name}={own}" for name, own in shown.items()
+            value if name == "learner" else f"{name}={value}" for name, value in shown.items()
         )
 
     summary["series"] = list(map(series, summary.to_dict("records")))
     columns, lines = min(3, len(study.data)), dict[str, Any]()
     rows = -(-len(study.data) // columns)
     with new_figure(4.2 * columns + 1.8, 3.3 * rows) as figure:
-        for place, (label, own) in enumerate(summary.groupby("data", sort=False), 1):
+        for place, (label, table) in enumerate(summary.groupby("data", sort=False), 1):
             axes = figure.add_subplot(rows, columns, place, title=label, xlabel=x)
-            lines |= _panel(axes, own, x, list(summary["series"].unique()))
+            lines |= _panel(axes, table, x, list(summary["series"].unique()))
         if others:
             add_legend(figure, lines)
     return figure

@@ -100,7 +100,7 @@ def draw(
             rows = _unranked(
                 violations[:, order], np.isclose(penalty, penalty.min(), rtol=1e-7), stars=False
             )
-            extras["H"], merit = [f"{0.0 - own:.2f}" for own in penalty], -penalty
+            extras["H"], merit = [f"{0.0 - total:.2f}" for total in penalty], -penalty
         elif strata:
             rows, merit = _ranked(violations, strata)
         else:
@@ -147,8 +147,8 @@ def _unranked(violations: np.ndarray, winners: np.ndarray, stars: bool) -> list[
         return _marks(count) if stars else number(count) * bool(count)
 
     return [
-        Row("", HAND * wins, list(map(cell, own)), len(own), [])
-        for own, wins in zip(violations.tolist(), winners.tolist(), strict=True)
+        Row("", HAND * wins, list(map(cell, counts)), len(counts), [])
+        for counts, wins in zip(violations.tolist(), winners.tolist(), strict=True)
     ]
 
 

@@ -39,7 +39,7 @@ def _telling(languages: list[tuple[str, ...]]) -> list[int]:
     chosen: list[int] = []
 
     def kinds(*more: int) -> int:
-        return len({tuple(own[at] for at in (*chosen, *more)) for own in languages})
+        return len({tuple(language[at] for at in (*chosen, *more)) for language in languages})
 
     while kinds() < len(set(languages)):
         chosen.append(max(differing, key=kinds))

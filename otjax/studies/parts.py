@@ -51,9 +51,11 @@ class PartStore:
         """If the disk is full, the part stays in memory, and is tried again with the next."""
         self.held[part] = contents
         try:
-            for own in list(self.held) if self.folder else ():
-                write_files({self._file(own): storage.archive_bytes(*self.held[own])}, force=True)
-                del self.held[own]
+            for waiting in list(self.held) if self.folder else ():
+                write_files(
+                    {self._file(waiting): storage.archive_bytes(*self.held[waiting])}, force=True
+                )
+                del self.held[waiting]
         except InputError as error:
             if len(self.held) == 1:
                 warn(f"{error} Finished runs stay in memory, and are saved once there is room.")
@@ -74,8 +76,8 @@ def claim(folder: Path, plan: dict[str, Any], data: Sequence[Data]) -> dict[str,
                 f"{folder} has parts of a study, but no {PLAN}. Choose another folder."
             )
         files = {
-            _data_file(folder, at): storage.archive_bytes(*storage.flat_data(own))
-            for at, own in enumerate(data)
+            _data_file(folder, at): storage.archive_bytes(*storage.flat_data(one))
+            for at, one in enumerate(data)
         }
         write_files(
             {**files, folder / PLAN: json.dumps(plan, indent=1, ensure_ascii=False).encode()},
@@ -101,9 +103,9 @@ def _mend(folder: Path, data: Sequence[Data]) -> None:
         except storage.Damaged:
             return True
 
-    for at, own in enumerate(data):
+    for at, one in enumerate(data):
         if not (file := _data_file(folder, at)).exists() or is_damaged(file):
-            write_files({file: storage.archive_bytes(*storage.flat_data(own))}, force=True)
+            write_files({file: storage.archive_bytes(*storage.flat_data(one))}, force=True)
     for file in sorted(folder.glob("parts/*.npz")):
         if _PART.fullmatch(file.name) and is_damaged(file):
             file.replace(file.with_suffix(".damaged"))

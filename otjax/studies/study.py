@@ -28,7 +28,7 @@ class Study:
     ) -> None:
         self.settings, self._store, self._models = settings, store, models
         self.data = {
-            about["label"]: own for about, own in zip(settings["data sets"], data, strict=True)
+            about["label"]: one for about, one in zip(settings["data sets"], data, strict=True)
         }
         points = (cell["point"] for group in settings["groups"] for cell in group["cells"])
         self.varied = list(dict.fromkeys(name for point in points for name in point))
@@ -48,16 +48,16 @@ class Study:
             return self._runs.drop(columns="cell")
         labels = ["data", "learner", *self.varied, *["language"] * (table == "languages")]
         rows = []
-        for _, own in self._runs.groupby(["cell", *labels[2 + len(self.varied) :]], sort=False):
-            wins, trials = int(own["success"].sum()), int(own["success"].count())
+        for _, runs in self._runs.groupby(["cell", *labels[2 + len(self.varied) :]], sort=False):
+            wins, trials = int(runs["success"].sum()), int(runs["success"].count())
             numbers = (
-                len(own),
+                len(runs),
                 wins / trials if trials else np.nan,
                 *wilson(wins, trials),
-                *mean_interval(own["error"].to_numpy()),
-                own["steps_taken"].median(),
+                *mean_interval(runs["error"].to_numpy()),
+                runs["steps_taken"].median(),
             )
-            rows.append([*own.iloc[0][labels], *numbers])
+            rows.append([*runs.iloc[0][labels], *numbers])
         names = [
             "runs",
             "success",
@@ -94,14 +94,14 @@ class Study:
                         *(f"{key}={setting(value)}" for key, value in cell["point"].items()),
                     ]
                 )
-                own = {
+                of_cell = {
                     key: a if key in storage.COMMON else a[at * each : (at + 1) * each]
                     for key, a in arrays.items()
                 }
                 results[name] = storage.runs_from(
                     self.data[label],
                     {**kind, "label": name, "settings": cell["settings"]},
-                    own,
+                    of_cell,
                     self._models,
                 )
         shared = {name: self.settings[name] for name in ("seed", "stop_when_learned", "versions")}
@@ -134,12 +134,12 @@ class Study:
             label, cells = list(self.data)[group["data"]], group["cells"]
             cell = np.arange(len(arrays["run"])) * len(cells) // len(arrays["run"])
             points = [
-                {name: _scalar(own["point"].get(name)) for name in self.varied} for own in cells
+                {name: _scalar(entry["point"].get(name)) for name in self.varied} for entry in cells
             ]
             about = pd.DataFrame(
                 [
-                    {"data": label, "learner": own["learner"], **point}
-                    for own, point in zip(cells, points, strict=True)
+                    {"data": label, "learner": entry["learner"], **point}
+                    for entry, point in zip(cells, points, strict=True)
                 ]
             )
             # "steps" and "data" are the names of settings here.
