@@ -29,15 +29,15 @@ def run(experiment: Experiment) -> None:
             fitted = otjax.fit(data.select(language), experiment.size("stochastic-ot", "maxent"))
             best = fitted.predictions["predicted"]
             for rule, runs in result.items():
-                rows_of_language = runs.language == at
+                mine = runs.language == at
                 rows.append({
                     "tableaux": number,
                     "variants": int(language[0]),
                     "rule": rule,
-                    "distance": np.abs(runs.predictions[rows_of_language].mean(axis=0) - best).max(),
-                    "run_distance": np.abs(runs.predictions[rows_of_language] - best).max(axis=1).mean(),
+                    "distance": np.abs(runs.predictions[mine].mean(axis=0) - best).max(),
+                    "run_distance": np.abs(runs.predictions[mine] - best).max(axis=1).mean(),
                     "best_from_truth": np.abs(best - data.observed[at]).max(),
-                    "furthest_value": np.abs(runs.values[rows_of_language].mean(axis=0) - 100).max(),
+                    "furthest_value": np.abs(runs.values[mine].mean(axis=0) - 100).max(),
                 })  # fmt: skip
     table = pd.DataFrame(rows)
     experiment.table("systems", table, show=False)

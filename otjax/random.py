@@ -32,7 +32,7 @@ def fast(key: Array) -> Array:
     Returns:
         The same key, if it is otjax's already.
     """
-    return streams.stream(key).key()
+    return key if streams.is_fast(key) else streams.stream(key).key()
 
 
 def normal(key: Array, shape: tuple[int, ...] = ()) -> Array:
@@ -75,7 +75,6 @@ def uniform(key: Array, shape: tuple[int, ...] = ()) -> Array:
 
 
 def _numbers(quantile: Callable[[Array], Array], key: Array, shape: tuple[int, ...]) -> Array:
-    random = streams.stream(key)
     if not shape:
-        return quantile(random.word(0))
-    return streams.random_numbers(quantile, random, math.prod(shape)).reshape(shape)
+        return quantile(streams.words_of(key).word(0))
+    return streams.random_numbers(quantile, streams.stream(key), math.prod(shape)).reshape(shape)

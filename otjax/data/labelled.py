@@ -177,9 +177,9 @@ class Tableaux:
 
     def describe_input(self, input: int) -> str:
         """Its label, with any covariates."""
+        given = {name: values[input] for name, values in self.covariates.items()}
         about = ", ".join(
-            f"{name} {values[input] if isinstance(values[input], str) else format(values[input], '.10g')}"
-            for name, values in self.covariates.items()
+            f"{k} {v if isinstance(v, str) else f'{v:.10g}'}" for k, v in given.items()
         )
         return self.inputs[input] + (f" ({about})" if about else "")
 

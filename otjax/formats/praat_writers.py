@@ -120,7 +120,8 @@ def suite(data: Data, path: Path) -> dict[Path, str]:
     if len(forms):
         _require_distinct(tableaux.inputs, "input")
         pairs = [
-            f'"{inputs[tableaux.form_input[f]]}"\t"{tableaux.form_overts[f]}"\t{data.frequencies[0, f]:.0f}\t'
+            f'"{inputs[tableaux.form_input[f]]}"\t"{tableaux.form_overts[f]}"\t'
+            f"{data.frequencies[0, f]:.0f}\t"
             f"{tableaux.form_input[f] + 1}\t{inputs[tableaux.form_input[f]]}"
             for f in forms
         ]

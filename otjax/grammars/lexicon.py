@@ -35,4 +35,4 @@ class Lexicon(eqx.Module):
         return take(words.first, word) + strides.sum(axis=0, dtype=jnp.int32)
 
     def _is_set(self, feature: Array, key: Array) -> Array:
-        return once(once(stream(key)).uniform(feature) < take(self.probabilities[:, 1], feature))
+        return once(stream(key).uniform(feature) < take(self.probabilities[:, 1], feature))

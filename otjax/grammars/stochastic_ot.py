@@ -7,10 +7,13 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from otjax import random
 from otjax.grammars.inheritance import BEHAVIOUR, assumes
 from otjax.grammars.valued import ValuedGrammar, flow_of, gaussian_dominance
 from otjax.kernels import gaussian
 from otjax.kernels.compensated import noisy_ranking, split
+from otjax.kernels.seam import with_open_closure
+from otjax.kernels.streams import stream
 from otjax.parts import replaced
 from otjax.tableaux.corpus import Corpus
 
@@ -36,8 +39,9 @@ class StochasticOT(ValuedGrammar):
     def draw(self, key: Array) -> Array:
         values = self.positions()
         remainder = jnp.zeros_like(values) if self.remainder is None else self.remainder
-        noise, z = jnp.asarray(self.noise, values.dtype), self.unit_noise(key)
-        return noisy_ranking(values, remainder, noise, z.astype(values.dtype))
+        unit = with_open_closure(self.unit_noise, key := random.fast(key))
+        noise = jnp.asarray(self.noise, values.dtype)
+        return noisy_ranking(values, remainder, noise, unit, stream(key))
 
     def with_values(self, values: Any, remainder: Any = None) -> Self:
         return replaced(self, values=values, remainder=remainder)

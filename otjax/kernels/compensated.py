@@ -1,12 +1,15 @@
 """Numbers held as the sum of two floats, so that a small step is not lost on a large value."""
 
+from typing import Any
+
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 from jax.typing import ArrayLike
 
 from otjax.kernels.arrays import leading, take
-from otjax.kernels.seam import Batch, Kernel, once
+from otjax.kernels.seam import Batch, Kernel, mapped, once
+from otjax.kernels.streams import Stream
 
 # Beside values this many times the noise, rounding would leave ties to the order of the columns.
 _DWARFED = 2.0**15
@@ -71,18 +74,28 @@ def _spread(values: Array, small: Array, z: Array, large: Array) -> Array:
     return noisy + lax.stop_gradient(jnp.where(large > 0, below * spacing, 0))
 
 
-def _noisy_ranking(values: Array, remainder: Array, noise: Array, z: Array) -> Array:
-    """values + remainder + noise × z, in the order of the exact sums. Equal ones go by z."""
+def _noisy_ranking(
+    values: Array, remainder: Array, noise: Array, unit: Any, random: Stream
+) -> Array:
+    """values + remainder + noise × unit(key), ordered as the exact sums are, or else as unit's."""
+    z = unit(random.key())
     return _spread(values, remainder + noise * z, z, _is_large(values, noise))
 
 
-def _only_if_needed(_: Batch, values: Array, remainder: Array, noise: Array, z: Array) -> Array:
+def _only_if_needed(
+    batch: Batch, values: Array, remainder: Array, noise: Array, unit: Any, random: Stream
+) -> Array:
     large = once(_is_large(values, noise))
 
-    def spread(_: Array) -> Array:
-        return _spread(values, once(remainder + noise * z), z, large)
+    def z() -> Array:
+        return mapped(lambda unit, random: unit(random.key()), batch)(unit, random)
 
-    noisy = once(values + (remainder + noise * z))
+    def spread(_: Array) -> Array:
+        # Drawing again here lets the usual path add the noise without storing it.
+        again = once(z())
+        return _spread(values, once(remainder + noise * again), again, large)
+
+    noisy = once(values + (remainder + noise * z()))
     return lax.cond(large.sum(dtype=jnp.int32) > 0, spread, lambda noisy: noisy, noisy)
 
 

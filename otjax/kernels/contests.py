@@ -48,9 +48,10 @@ class Groups(eqx.Module):
 class Contest(eqx.Module):
     """Sets of candidates that compete: those of each input, or the parses of each overt form.
 
-    Where true counts would cost precision, `violations` has those beyond the fewest in a tableau,
-    and `counts` the true ones. `ties` has, for each candidate, those with the same violations; it
-    is left out where it cannot matter. Without an `automaton`, rankings are evaluated directly.
+    `violations` has those beyond the fewest in a tableau, which are quicker and more precise, and
+    `counts` the true ones if they differ. `ties` has, for each candidate, those with the same
+    violations; it is left out where it cannot matter. Without an `automaton`, rankings are
+    evaluated directly.
     """
 
     violations: BitTable
@@ -67,9 +68,8 @@ class Contest(eqx.Module):
 
 def at_random(tied: Array, candidates: Array, random: Stream) -> Array:
     """One of the `tied` candidates, which may repeat: that with the highest random number."""
-    numbers = once(jnp.where(tied, random.word(candidates) | 1, 0))
-    highest = once(numbers.max(axis=0))
-    return once(jnp.where(numbers == highest, candidates, 0).max(axis=0))
+    numbers = jnp.where(tied, random.word(candidates) | 1, 0)
+    return once(jnp.where(numbers == numbers.max(axis=0), candidates, 0).max(axis=0))
 
 
 def each_tile(

@@ -53,14 +53,13 @@ class Observations(eqx.Module):
         return cls(indices(len(shares))[None], shares[None], cumulative=cumulative)
 
     def draw(self, language: Array, random: Stream) -> Array:
-        random = once(random)
         if self.cumulative is not None:
             point = (random.word(0) >> 2).astype(jnp.int32)
             return first_above(self.cumulative, jnp.minimum(point, self.cumulative[-1] - 1))
         column = (random.word(0) & take(self.mask, language)).astype(jnp.int32)
-        cell = once(language * self.keep.shape[1] + column)
+        cell = language * self.keep.shape[1] + column
         kept = random.word(1) < take(self.keep.ravel(), cell)
-        return once(jnp.where(kept, column, take(self.alias.ravel(), cell)))
+        return jnp.where(kept, column, take(self.alias.ravel(), cell))
 
     def form_of(self, language: Array, datum: Array) -> Array:
         return once(take(self.form.ravel(), language * self.form.shape[1] + datum))

@@ -57,10 +57,18 @@ class Stream(NamedTuple):
 
 
 def stream(key: Array) -> Stream:
-    """The stream of any JAX key, or the streams of an array of keys."""
+    """The stream of any JAX key, or the streams of an array of keys, stored for several uses."""
+    return once(words_of(key))
+
+
+def words_of(key: Array) -> Stream:
     words = jax.random.key_data(key)
     given = Stream(words[..., 0], words[..., -1])
-    return given if str(key.dtype) == "key<otjax>" else _scrambled(*given)
+    return given if is_fast(key) else _scrambled(*given)
+
+
+def is_fast(key: Array) -> bool:
+    return str(key.dtype) == "key<otjax>"
 
 
 def _seeded(seed: Array) -> Array:
@@ -99,7 +107,7 @@ def random_numbers(transform: Callable[[Array], Array], random: Stream, count: i
 @functools.cache
 def _numbers(transform: Callable[[Array], Array], count: int) -> Kernel:
     def fast(batch: Batch, random: Stream) -> Array:
-        return once(transform(once(random.word(indices(count, len(batch))))))
+        return transform(once(random.word(indices(count, len(batch)))))
 
     return Kernel(lambda random: transform(random.word(indices(count))), fast)
 

@@ -8,7 +8,7 @@ from jax import Array
 
 from otjax.data.data import Data
 from otjax.grammars import Grammar
-from otjax.kernels.arrays import indices, take
+from otjax.kernels.arrays import take
 from otjax.learners.base import Clock, Info, Learner
 from otjax.learners.schedules import current
 from otjax.tableaux.corpus import Corpus
@@ -23,7 +23,7 @@ class Tally(NamedTuple):
     learner: Any
     total: Array
     errors: Array
-    drift: Array
+    drift: tuple[Array, ...]
 
 
 class Tallied(Learner):
@@ -55,7 +55,9 @@ class Tallied(Learner):
 
     def _empty(self, state: Any, corpus: Corpus) -> Tally:
         errors = jnp.zeros((3, self.size), jnp.int32)
-        return Tally(state, jnp.int32(0), errors, jnp.zeros((4, corpus.n_constraints), jnp.float32))
+        return Tally(
+            state, jnp.int32(0), errors, (jnp.zeros(corpus.n_constraints, jnp.float32),) * 4
+        )
 
     def grammar(self, state: Tally, clock: Clock) -> Grammar:
         return self.learner.grammar(state.learner, clock)
@@ -69,10 +71,15 @@ class Tallied(Learner):
         errors = state.errors.at[:, error].set(counts, mode="promise_in_bounds")
         old, new = (self.learner.grammar(s, clock).positions() for s in (state.learner, after))
         moved = (new - old) / jnp.maximum(trial.plasticity, 1e-30)
-        now = indices(4, 1) == current(np.arange(4), clock)
-        return Tally(after, total, errors, state.drift + now * moved), info
+        now = current(np.arange(4), clock)
+        drift = tuple(sum_ + (now == at) * moved for at, sum_ in enumerate(state.drift))
+        return Tally(after, total, errors, drift), info
 
     def records(self, state: Tally) -> dict[str, Any]:
         updates, last_update, last_step = state.errors.swapaxes(0, 1)
         tallies = {"updates": updates, "last_update": last_update, "last_step": last_step}
-        return {**self.learner.records(state.learner), **tallies, "drift": state.drift}
+        return {
+            **self.learner.records(state.learner),
+            **tallies,
+            "drift": np.stack(state.drift, axis=1),
+        }

@@ -10,7 +10,6 @@ from otjax import random
 from otjax.errors import InputError
 from otjax.grammars import Grammar
 from otjax.kernels.compilation import traced_once
-from otjax.kernels.seam import once
 from otjax.kernels.streams import stream
 from otjax.learners.base import Clock, Info, Learner
 from otjax.tableaux.corpus import Corpus
@@ -75,7 +74,7 @@ def full_step(
     learner: Learner, state: Any, corpus: Corpus, key: Array, clock: Clock
 ) -> tuple[Any, Info]:
     """A step, given the key of the whole run."""
-    key = once(stream(key).child(clock.step)).key()
+    key = stream(key).child(clock.step).key()
     result = learner.step(state, corpus, key, clock)
     if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict)):
         raise InputError(

@@ -70,10 +70,11 @@ def advance(
 
     if in_turn and on_cpu():
         return each_run(functools.partial(steps, one_step), block, count, in_turn)
-    # The state is carried with the runs last, as the kernels want them.
-    runs = jax.tree.map(lambda leaf: jnp.moveaxis(leaf, 0, -1), block)
-    results = steps(jax.jit(jax.vmap(one_step, (-1, None), -1)), runs)
-    return jax.tree.map(lambda leaf: jnp.moveaxis(leaf, -1, 0), results)
+    # Kernels want vectors with the runs last. Anything larger is left as `vmap` has it.
+    axes = jax.tree.map(lambda leaf: int(leaf.ndim == 2), block)
+    runs = jax.tree.map(lambda leaf, axis: jnp.moveaxis(leaf, 0, axis), block, axes)
+    state, counts = steps(jax.jit(jax.vmap(one_step, (axes, None), (axes.state, 0))), runs)
+    return jax.tree.map(lambda leaf, axis: jnp.moveaxis(leaf, axis, 0), state, axes.state), counts
 
 
 @Sharded

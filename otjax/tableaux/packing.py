@@ -46,10 +46,8 @@ def pack(
 ) -> Corpus:
     # Data without tokens still serve for prediction; a stand-in keeps the arrays non-empty.
     counts = [row if row.any() else np.eye(1, len(row))[0] for row in frequencies]
-    true, relative = tableaux.violations, structure.relative_violations
-    small = true.min() >= 0 and true.max() < 256 and not (true % 1).any()
-    table = true if small or np.array_equal(true, relative) else relative
-    tables = BitTable.of(table), None if table is true else BitTable.of(true)
+    true, table = tableaux.violations, structure.relative_violations
+    tables = BitTable.of(table), None if np.array_equal(true, table) else BitTable.of(true)
     production = Contest(*tables, Groups.of(structure.tableaux.candidate_input))
     parsing = Contest(*tables, Groups.of(tableaux.candidate_form))
     if wanted.ranked:
