@@ -72,7 +72,7 @@ def test_each_run_in_a_queue_gets_its_first_success(shape, tries):
 
     def queued(chance, key):
         closed = with_open_closure(lambda key: attempt(chance, key), key)
-        return first_success(jnp.int32(tries), closed, stream(key), chance < 0.5)
+        return first_success(closed, stream(key), jnp.where(chance < 0.5, jnp.int32(tries), 0))
 
     def all_attempts(chance, key):
         outcomes = jax.vmap(attempt, (None, 0))(chance, jax.random.split(key, tries))

@@ -32,7 +32,9 @@ def test_nothing_outside_the_grammars_asks_for_a_grammar_s_class():
 
 
 def test_an_import_inside_a_function_keeps_something_heavy_out():
-    graph = grimp.build_graph("otjax", include_external_packages=True, cache_dir=None)
+    graph = grimp.build_graph(
+        "otjax", include_external_packages=True, exclude_type_checking_imports=True, cache_dir=None
+    )
     lazy = [
         (module_of(path), node)
         for path, tree in FILES.items()

@@ -40,6 +40,7 @@ def learn(
     curves: Points = False,
     stop_when_learned: bool = False,
     diagnostics: bool = False,
+    exact: bool = False,
     progress: bool | None = None,
     **options: Any,
 ) -> Result:
@@ -61,6 +62,8 @@ def learn(
         curves: Likewise, record every form's probability. True is 20 points, closer at the start.
         stop_when_learned: End a run at the first check that it passes.
         diagnostics: Tally the errors, for `Result.diagnose`.
+        exact: Compute stochastic OT's probabilities as `predict` does, however small they are. By
+            default they are within 0.0002 of those, at a small part of the cost.
         progress: Show a progress bar. By default only in terminals and notebooks.
         options: Fill the settings that the learners leave open, such as `plasticity`, `model`,
             `parser`, `optimiser` and `order`; or replace any other number in a learner or its
@@ -93,7 +96,7 @@ def learn(
         budget = settings.budget_of(entry, data, steps)
         seeds, run = seeded_runs(data, runs, seed, starts[label].stacked(runs) if starts else None)
         training = Training(
-            _tallied(entry, data, total) if diagnostics else entry, data, seeds, budget
+            _tallied(entry, data, total) if diagnostics else entry, data, seeds, budget, exact
         )
         training.recorded = _steps(
             "trajectories", trajectories, budget, total * len(data.constraints)
@@ -109,6 +112,7 @@ def learn(
         training.tester.progress = progress
         results[label] = Runs.of(training, label, described, run)
     shared = {"runs": runs, "seed": int(seed), "stop_when_learned": stop_when_learned}
+    shared |= {"exact": True} if exact else {}
     return Result(data, results, {**shared, "versions": versions()})
 
 

@@ -85,6 +85,7 @@ def sweep(
     seed: int = 0,
     start: Any = None,
     stop_when_learned: bool = False,
+    exact: bool = False,
     out: str | os.PathLike[str] | None = None,
     client: Any = None,
     memory: float = 1e9,
@@ -102,6 +103,7 @@ def sweep(
         seed: As for `learn`.
         start: As for `learn`.
         stop_when_learned: As for `learn`.
+        exact: As for `learn`.
         out: A folder to save runs in as they finish. The same call then resumes the study.
         client: A Dask client, whose workers make the runs. By default this machine does.
         memory: Runs are made in parts that hold at most this many bytes.
@@ -130,7 +132,7 @@ def sweep(
         count = settings.checked_runs(usual if runs is None else runs, one, list(learners.values()))
         for members in alike(cells):
             first = starts[members[0].name].stacked(count) if starts else None
-            groups.append(Group(one, members, count, seed, stop_when_learned, first))
+            groups.append(Group(one, members, count, seed, stop_when_learned, first, exact))
             listing = [
                 {"learner": name, "point": point, "settings": settings_of(entry, steps, first)}
                 for name, point, entry, steps in members
@@ -140,6 +142,7 @@ def sweep(
         "format_version": FORMAT_VERSION,
         "seed": seed,
         "stop_when_learned": stop_when_learned,
+        **({"exact": True} if exact else {}),
         "data sets": [_about(label, one) for label, one in sets.items()],
         "groups": described,
         "versions": versions(),

@@ -33,6 +33,7 @@ def read_study(path: Path) -> dict[str, Any]:
         "grid": dict,
         "stop_when_learned": bool,
         "known_inputs": bool,
+        "exact": bool,
         "out": str,
         "memory": int | float,
     }.items():

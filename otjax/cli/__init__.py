@@ -1,5 +1,7 @@
 """The command line. Commands import JAX only when they run, so `--help` is immediate."""
 
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -58,6 +60,9 @@ def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Importing JAX makes a million objects, which the collector would go over again and again.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     if sys.stderr is None:
         sys.stderr = open(os.devnull, "w")  # noqa: SIM115
     if sys.stdout is None:

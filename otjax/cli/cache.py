@@ -12,7 +12,8 @@ def use_compilation_cache() -> None:
     """JAX reads these when it is imported. The user's own settings win."""
     from platformdirs import user_cache_dir
 
-    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", user_cache_dir("otjax"))
+    folder = os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", user_cache_dir("otjax"))
+    os.environ.setdefault("OTJAX_CACHE_DIR", folder and os.path.join(folder, "kept"))
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
 
 

@@ -85,6 +85,10 @@ def learn(
     stop_when_learned: Annotated[
         bool, Option("--stop-when-learned", help="End each run once it succeeds.")
     ] = False,
+    exact: Annotated[
+        bool,
+        Option("--exact", help="Give stochastic OT's probabilities in full, not within 0.0002."),
+    ] = False,
     trajectories: Annotated[
         bool, Option("--trajectories", help="Record values as learning goes on, for --out.")
     ] = False,
@@ -145,6 +149,7 @@ def learn(
         curves=points[0] if points and len(points) == 1 else points or False,  # type: ignore[arg-type]
         diagnostics=(diagnostics or bool(report)) and len(loaded.languages) == 1,
         stop_when_learned=stop_when_learned,
+        exact=exact,
         model=model,
         parser=parser,
         plasticity=plasticities,

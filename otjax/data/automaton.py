@@ -6,6 +6,7 @@ one of them, and following the highest active constraint from the root leads to 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -29,6 +30,15 @@ class Automaton:
     @property
     def active(self) -> np.ndarray:
         return self.successor != np.arange(len(self.successor))[:, None]
+
+    @cached_property
+    def levels(self) -> np.ndarray:
+        """For each state, its longest path from a root."""
+        source, constraint = np.nonzero(self.active)
+        target, level = self.successor[source, constraint], np.zeros(len(self.winner), np.int64)
+        for _ in range(self.depth):
+            np.maximum.at(level, target, level[source] + 1)
+        return level
 
 
 @dataclass(frozen=True)

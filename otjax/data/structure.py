@@ -32,6 +32,12 @@ class Structure:
         return build_automaton(self.tableaux.violations, sets)
 
     @cached_property
+    def parse_automaton(self) -> Automaton | None:
+        """Likewise, with a root for the parses of each overt form."""
+        sets = [self.tableaux.parses(form) for form in range(len(self.tableaux.forms))]
+        return build_automaton(self.tableaux.violations, sets)
+
+    @cached_property
     def possible_winners(self) -> np.ndarray:
         """Marks every contender. Without an automaton it marks all candidates."""
         if self.automaton is None:

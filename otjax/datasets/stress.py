@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from otjax import memo
 from otjax.data.data import Data
 from otjax.data.labelled import Tableaux
 from otjax.errors import InputError
@@ -164,6 +165,14 @@ def rankings() -> dict[str, list[str]]:
 
 def metrical() -> Data:
     """The 124 test languages of Tesar and Smolensky (2000), on their 62 words."""
-    data = Data.from_rankings(tableaux(), rankings(), "metrical")
+    languages = rankings()
+    return memo.remembered(lambda: _metrical(languages), ("metrical", languages))
+
+
+def _metrical(languages: dict[str, list[str]]) -> Data:
+    data = Data.from_rankings(tableaux(), languages, "metrical")
+    if memo.folder():
+        # What is worked out now is kept too.
+        _ = data.structure.automaton, data.structure.parse_automaton, data.structure.ties
     data.protocol = {"steps": 500_000, "plasticity": 0.1, "noise": 2}
     return data

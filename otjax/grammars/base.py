@@ -2,7 +2,8 @@
 
 import dataclasses
 from abc import abstractmethod
-from typing import Any, ClassVar, Self
+from collections.abc import Callable
+from typing import Any, ClassVar, Protocol, Self
 
 import equinox as eqx
 import jax
@@ -23,6 +24,17 @@ from otjax.kernels.streams import stream
 from otjax.numbers import plain
 from otjax.tableaux.candidates import Candidates
 from otjax.tableaux.corpus import Corpus
+
+
+class Shortcut(Protocol):
+    """Tests stacked grammars on the host. It samples all inputs but the `exact_inputs`."""
+
+    exact_inputs: np.ndarray
+
+    def __call__(
+        self, grammars: Any, seeds: np.ndarray, wanted: np.ndarray, closely: bool = False
+    ) -> np.ndarray:
+        """P(overt form | input), shape (runs, forms), for the `wanted` inputs of each run."""
 
 
 class Grammar(eqx.Module):
@@ -86,7 +98,13 @@ class Grammar(eqx.Module):
 
     @assumes()
     def sample_parse(
-        self, corpus: Corpus, form: Array, key: Array, tries: int = 1000, wanted: Any = True
+        self,
+        corpus: Corpus,
+        form: Array,
+        key: Array,
+        tries: int = 1000,
+        wanted: Any = True,
+        rival: Array | None = None,
     ) -> Array:
         """A parse, sampled given its overt form.
 
@@ -96,18 +114,18 @@ class Grammar(eqx.Module):
             key: A JAX key.
             tries: How many outputs may be sampled in the search for one with that form.
             wanted: False spares the work.
+            rival: A likely output for the same input, which may shorten the search.
 
         Returns:
             The parse's number, or -1 if none was found.
         """
-        input, source = corpus.input(form), stream(key)
+        input = corpus.input(form)
 
         def attempt(key: Array) -> Array:
             output = self.sample(corpus, input, key).astype(jnp.int32)
             return jnp.where(corpus.overt(output) == form, output, -1)
 
-        closed = with_open_closure(attempt, source.key())
-        return first_success(jnp.int32(tries), closed, source, jnp.asarray(wanted))
+        return first_of(attempt, key, jnp.where(wanted, tries, 0))
 
     @assumes()
     def log_candidates(self, corpus: Corpus) -> Array:
@@ -143,6 +161,11 @@ class Grammar(eqx.Module):
         logs, rivals = self.log_smooth(corpus.only(input), draws), corpus.candidates(input)
         parses = rivals.real & (corpus.overt(rivals.numbers) == form)
         return logsumexp(jnp.where(parses, logs, NOTHING))
+
+    @assumes()
+    def shortcut(self, structure: Structure, samples: int) -> Shortcut | None:
+        """A quicker way for a CPU to test many grammars of this class, if there is one."""
+        return None
 
     @assumes()
     def can_produce(self, structure: Structure, candidate: int) -> bool:
@@ -240,6 +263,12 @@ class Grammar(eqx.Module):
     def restored(cls, settings: dict[str, Any], arrays: dict[str, Any]) -> Self:
         """The reverse of `stored`. Override it if a field is a pytree."""
         return cls(**settings, **arrays)
+
+
+def first_of(attempt: Callable[[Array], Array], key: Array, tries: Array) -> Array:
+    """The first result of `attempt(key)` that is not -1, with a new key each time; or else -1."""
+    source = stream(key)
+    return first_success(with_open_closure(attempt, source.key()), source, tries.astype(jnp.int32))
 
 
 def require_grammar(grammar: Any, opening: str = "Expected") -> None:

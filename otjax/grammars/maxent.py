@@ -39,13 +39,24 @@ class MaxEnt(WeightedGrammar):
         # With this added, the least penalty is a MaxEnt sample.
         return -random.gumbel(key)
 
+    @property
+    @assumes("candidate_noise")
+    def _by_odds(self) -> bool:
+        return True
+
     @assumes("choose", "candidate_noise")
     def best(self, draw: Array, candidates: Candidates, key: Array) -> Array:
         return candidates.least_penalty(draw, key)
 
     @assumes(*BEHAVIOUR)
     def sample_parse(
-        self, corpus: Corpus, form: Array, key: Array, tries: int = 1000, wanted: Any = True
+        self,
+        corpus: Corpus,
+        form: Array,
+        key: Array,
+        tries: int = 1000,
+        wanted: Any = True,
+        rival: Array | None = None,
     ) -> Array:
         """A choice among the parses already samples the conditional."""
         return self.choose(self.positions(), corpus.parses(form), key)

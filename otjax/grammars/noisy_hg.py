@@ -1,20 +1,28 @@
 """Noisy Harmonic Grammar."""
 
+from typing import Any
+
 import equinox as eqx
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
-from jax.scipy.special import ndtri
+from jax.scipy.special import ndtr, ndtri
 from jax.typing import ArrayLike
 
+from otjax import random
 from otjax.data.structure import Structure
 from otjax.grammars import simulation
+from otjax.grammars.base import first_of
 from otjax.grammars.inheritance import BEHAVIOUR, assumes
 from otjax.grammars.rare import rare_form
 from otjax.grammars.valued import gaussian_dominance
 from otjax.grammars.weighted import WeightedGrammar, softened
 from otjax.kernels.arrays import indices, take
+from otjax.kernels.contenders import Contenders
 from otjax.kernels.gaussian import log_cdf
+from otjax.kernels.seam import once
+from otjax.kernels.streams import binomial, stream
 from otjax.options import require
 from otjax.tableaux.corpus import Corpus
 
@@ -50,6 +58,51 @@ class NoisyHG(WeightedGrammar):
         return jnp.maximum(weights, 0) if self.clipped else weights
 
     @assumes(*BEHAVIOUR)
+    def sample_parse(
+        self,
+        corpus: Corpus,
+        form: Array,
+        key: Array,
+        tries: int = 1000,
+        wanted: Any = True,
+        rival: Array | None = None,
+    ) -> Array:
+        """Draws in which the rival beats every parse are counted as tries, but never made.
+
+        This is Karp and Luby's sampling from a union. A parse is picked by its chance to beat the
+        rival, the noise is drawn given that it does, and the try succeeds if that parse then wins.
+        """
+        if rival is None or self.clipped:
+            return super().sample_parse(corpus, form, key, tries, wanted)
+        parses, weights = corpus.parses(form), self.positions()
+
+        def against_rival(parse: Array) -> tuple[Array, Array]:
+            """The direction in which noise helps the parse, and its chance to be enough."""
+            ahead = corpus.difference(rival, parse)
+            length = jnp.sqrt((ahead**2).sum())
+            margin = (weights * ahead).sum() / jnp.maximum(self.noise * length, 1e-20)
+            return ahead / jnp.maximum(length, 1e-20), jnp.where(margin < 0, ndtr(margin), 1)
+
+        chances = parses.real * jax.vmap(against_rival)(parses.numbers)[1]
+        chances, total = once((chances, chances.sum()))
+        seldom, input = total < 1, corpus.input(form)
+
+        def attempt(key: Array) -> Array:
+            for_parse, for_tail, for_noise, for_ties = jax.random.split(key, 4)
+            race = jnp.log(chances) + random.gumbel(for_parse, chances.shape)
+            parse = take(parses.numbers, jnp.argmax(race))
+            direction, chance = against_rival(parse)
+            z, tail = self.unit_noise(for_noise), -ndtri(chance * random.uniform(for_tail))
+            z += jnp.where(seldom, tail - (z * direction).sum(), 0) * direction
+            output = self.choose(self._noisy(z), corpus.candidates(input), for_ties)
+            success = jnp.where(seldom, output == parse, corpus.overt(output) == form)
+            return jnp.where(success, output, -1).astype(jnp.int32)
+
+        for_count, for_attempts = jax.random.split(random.fast(key))
+        made = jnp.where(seldom, binomial(stream(for_count), tries, total), tries)
+        return first_of(attempt, for_attempts, jnp.where(wanted, made, 0))
+
+    @assumes(*BEHAVIOUR)
     def log_candidates(self, corpus: Corpus) -> Array:
         """Between two candidates whose violations differ by d: log Φ(w·d / (noise |d|))."""
         sets, input, weights = corpus.production.sets, corpus.candidate_input, self.positions()
@@ -83,6 +136,11 @@ class NoisyHG(WeightedGrammar):
         z = ndtri(points.clip(1e-7, 1 - 1e-7).astype(dtype))
         rounds = z.reshape(-1, simulation.TOGETHER, z.shape[1])
         return softened(corpus, lambda z: corpus.penalties(self._noisy(z)).T, rounds)
+
+    @assumes(*BEHAVIOUR, "positions", "log_candidates", "exact_inputs")
+    def shortcut(self, structure: Structure, samples: int) -> Contenders | None:
+        sampled = structure.tableaux.sizes.max() > 2
+        return Contenders(structure, samples) if sampled and not self.clipped else None
 
     @assumes(*BEHAVIOUR)
     def can_produce(self, structure: Structure, candidate: int) -> bool:

@@ -8,10 +8,12 @@ import numpy as np
 from jax import Array
 
 from otjax import random
+from otjax.data.structure import Structure
 from otjax.grammars.inheritance import BEHAVIOUR, assumes
 from otjax.grammars.valued import ValuedGrammar, flow_of, gaussian_dominance
 from otjax.kernels import gaussian
 from otjax.kernels.compensated import noisy_ranking, split
+from otjax.kernels.pruned import LikelyPaths
 from otjax.kernels.seam import with_open_closure
 from otjax.kernels.streams import stream
 from otjax.parts import replaced
@@ -56,6 +58,10 @@ class StochasticOT(ValuedGrammar):
     @assumes(*BEHAVIOUR, "log_candidates")
     def exact_inputs(self, corpus: Corpus) -> Array | bool:
         return corpus.flow is not None
+
+    @assumes(*BEHAVIOUR, "positions", "log_candidates", "exact_inputs")
+    def shortcut(self, structure: Structure, samples: int) -> LikelyPaths | None:
+        return LikelyPaths(structure, structure.automaton) if structure.automaton else None
 
     @assumes("draw", "unit_noise")
     def dominance(self) -> np.ndarray:

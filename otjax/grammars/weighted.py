@@ -37,7 +37,14 @@ class WeightedGrammar(ValuedGrammar):
     def _noisy_candidates(self) -> bool:
         return type(self).candidate_noise is not WeightedGrammar.candidate_noise
 
+    @property
+    @assumes()
+    def _by_odds(self) -> bool:
+        return False
+
     def choose(self, draw: Array, candidates: Candidates, key: Array) -> Array:
+        if self._by_odds:
+            return candidates.by_odds(draw, key)
         noise = self.candidate_noise if self._noisy_candidates else None
         return candidates.least_penalty(draw, key, noise)
 

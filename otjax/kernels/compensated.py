@@ -53,7 +53,10 @@ def add(
         change = _in_order(chains, values, change, jnp.float32(gap), jnp.float32(floor))
     if floor > -np.inf:
         change = jnp.maximum(change, floor - values)
-    return exact_sum(values, once(change))
+    # Dekker's sum, in an order that lets XLA update both arrays in place.
+    change, one = once(change), once(jnp.float32(1))
+    remainder = once(change - ((values + change) * one - values))
+    return (values + (change - remainder)) * one, remainder
 
 
 def _is_large(values: Array, noise: Array) -> Array:

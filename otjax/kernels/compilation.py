@@ -1,13 +1,18 @@
 """How otjax compiles."""
 
 import functools
+import threading
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import equinox as eqx
 import jax
 
+from otjax import memo
 from otjax.kernels.seam import on_cpu
+
+T = TypeVar("T")
+_exporting = threading.RLock()
 
 
 def _cpu_options(one_thread: bool) -> dict[str, Any]:
@@ -34,25 +39,86 @@ def _split(arguments: tuple) -> tuple[list, tuple, Any]:
     return numbers, others, structure
 
 
+def _keeps_traces() -> bool:
+    return bool(memo.folder()) and on_cpu() and jax.local_device_count() == 1
+
+
+def kept_trace(work: Callable[[], T], name: Any, *arguments: Any) -> T:
+    """What `work` finds by tracing with these arguments, perhaps from an earlier process.
+
+    JAX's own cache spares the compiler, but a function must be traced and lowered to be looked up
+    there, which would take most of a small command's time.
+    """
+    if not _keeps_traces():
+        return work()
+    settings = {option: x for option, x in jax.config.values.items() if "cache" not in option}
+    return memo.remembered(work, (name, repr(settings), _signature(*arguments)))
+
+
+def _signature(*arguments: Any) -> tuple:
+    """All that a trace with these arguments depends on."""
+    numbers, others, structure = _split(arguments)
+    return tuple(map(_kind, numbers)), others, structure
+
+
+def _kind(number: Any) -> Any:
+    if number is None or isinstance(number, float):
+        return type(number)
+    return number.shape, number.dtype.name, getattr(number, "weak_type", False)
+
+
 class compiled:
     """`jax.jit` in which arrays and floats are traced, and all other leaves are static.
 
     The function computes in float32, or with `x64` in float64, whatever JAX's own setting is.
-    `one_thread` keeps XLA from splitting single operations, where the caller fills the cores.
+    `one_thread` keeps XLA from splitting single operations, where the caller fills the cores. The
+    function's module and name must identify it.
     """
 
     def __init__(
         self, function: Callable[..., Any], x64: bool = False, one_thread: bool = False
     ) -> None:
-        self.__name__, self._x64 = function.__name__, x64
+        self.__name__, self._x64, self._function = function.__name__, x64, function
+        self._options, self._exported = _cpu_options(one_thread), dict[Any, Any]()
         self._jitted = {
-            True: _of_split_arguments(function, _cpu_options(one_thread)),
+            True: _of_split_arguments(function, self._options),
             False: _of_split_arguments(function, None),
         }
 
     def __call__(self, *arguments: Any) -> Any:
         with jax.enable_x64(self._x64):
-            return self._jitted[on_cpu()](*_split(arguments))
+            if not _keeps_traces():
+                return self._jitted[on_cpu()](*_split(arguments))
+            if (kinds := _signature(*arguments)) not in self._exported:
+                with _exporting:
+                    self._exported[kinds] = self._exported.get(kinds) or self._export(arguments)
+            call, results = self._exported[kinds]
+            return results.unflatten(call(*jax.tree.leaves(_split(arguments)[0])))
+
+    def _export(self, arguments: tuple) -> tuple[Callable[..., Any], Any]:
+        """The compiled function of flat arrays, and the structure of its results."""
+
+        numbers, *static = _split(arguments)
+        leaves, given = jax.tree.flatten(numbers)
+
+        def traced() -> tuple[bytearray, Any]:
+            found = []
+
+            def flat(*leaves: Any) -> list:
+                results = self._jitted[False](jax.tree.unflatten(given, leaves), *static)
+                # Equinox's tree structures do not survive pickling, but its trees do.
+                found.append(jax.tree.map(lambda _: 0, results))
+                return jax.tree.leaves(results)
+
+            return jax.export.export(jax.jit(flat))(*leaves).serialize(), found[0]
+
+        name = self._function.__module__, self.__name__, self._x64
+        code, results = kept_trace(traced, name, *arguments)
+        call = functools.partial(jax.export.deserialize(code).call)
+        call.__name__ = self.__name__  # type: ignore[attr-defined]
+        # Compiled ahead, it serves its own results too, which `jit` would compile again for.
+        ready = jax.jit(call, compiler_options=self._options).lower(*leaves).compile()
+        return ready, jax.tree.structure(results)
 
     def lower(self, *arguments: Any, platform: str | None = None) -> Any:
         """A call in JAX's lowered form, for this platform or another."""

@@ -62,6 +62,11 @@ class Contest(eqx.Module):
     tiles: Tiles | None = None
 
     @property
+    def is_wide(self) -> bool:
+        """Whether a choice among weighted candidates is quicker in tiles."""
+        return self.tiles is not None and self.sets.largest > TILE // 4
+
+    @property
     def true_counts(self) -> BitTable:
         return self.violations if self.counts is None else self.counts
 
@@ -91,7 +96,7 @@ def each_tile(
         return function(of_runs(arguments, batch, picked), once(take(index, picked)), numbers)
 
     counts = once((take(sets.size, index) + TILE - 1) // TILE)
-    found = each_item(some, counts, most, min(runs * most, 32), blank)
+    found = each_item(some, counts, most, min(runs * most, max(32, runs // 2)), blank)
     return jax.tree.map(lambda x: x.reshape(x.shape[:-1] + batch), found)
 
 

@@ -139,12 +139,8 @@ def build_flows_by_input(automaton: Automaton, ties: np.ndarray) -> Flow | None:
 
 def _levels(automaton: Automaton) -> tuple[np.ndarray, np.ndarray]:
     """For each state, its longest path from a root, and the number of edges into it."""
-    source, constraint = np.nonzero(automaton.active)
-    target = automaton.successor[source, constraint]
-    level = np.zeros(len(automaton.winner), np.int64)
-    for _ in range(automaton.depth):
-        np.maximum.at(level, target, level[source] + 1)
-    return level, np.bincount(target, minlength=len(level))
+    arriving = np.bincount(automaton.successor[automaton.active], minlength=len(automaton.winner))
+    return automaton.levels, arriving
 
 
 def _laid_out(

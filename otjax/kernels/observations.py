@@ -10,7 +10,7 @@ from jax import Array
 
 from otjax.kernels.arrays import first_above, indices, take
 from otjax.kernels.seam import once
-from otjax.kernels.streams import Stream
+from otjax.kernels.streams import Stream, random_numbers
 
 
 class Observations(eqx.Module):
@@ -56,9 +56,10 @@ class Observations(eqx.Module):
         if self.cumulative is not None:
             point = (random.word(0) >> 2).astype(jnp.int32)
             return first_above(self.cumulative, jnp.minimum(point, self.cumulative[-1] - 1))
-        column = (random.word(0) & take(self.mask, language)).astype(jnp.int32)
+        for_column, for_alias = random_numbers(jnp.asarray, random, 2)
+        column = (for_column & take(self.mask, language)).astype(jnp.int32)
         cell = language * self.keep.shape[1] + column
-        kept = random.word(1) < take(self.keep.ravel(), cell)
+        kept = for_alias < take(self.keep.ravel(), cell)
         return jnp.where(kept, column, take(self.alias.ravel(), cell))
 
     def form_of(self, language: Array, datum: Array) -> Array:

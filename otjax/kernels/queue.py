@@ -103,21 +103,21 @@ def each_item(
     return work_through(work, lambda _: counts, empty, jnp.zeros_like(counts), slots)[0]
 
 
-def _first_success(tries: Array, attempt: Any, random: Stream, wanted: Array) -> Array:
-    """The first result of `attempt(key)` that is not -1, among `tries`, or -1 if not `wanted`."""
+def _first_success(attempt: Any, random: Stream, tries: Array) -> Array:
+    """The first result of `attempt(key)` that is not -1, among `tries`; or else -1."""
 
     def again(loop: tuple[Array, Array]) -> tuple[Array, Array]:
         return loop[0] + 1, attempt(random.child(loop[0]).key())
 
     def failing(loop: tuple[Array, Array]) -> Array:
-        return wanted & (loop[0] < tries) & (loop[1] < 0)
+        return (loop[0] < tries) & (loop[1] < 0)
 
     return lax.while_loop(failing, again, (jnp.int32(0), jnp.int32(-1)))[1]
 
 
-def _queued(batch: Batch, tries: Array, attempt: Any, random: Stream, wanted: Array) -> Array:
+def _queued(batch: Batch, attempt: Any, random: Stream, tries: Array) -> Array:
     """Most runs succeed soon, and share the slots. The others then go one by one."""
-    count = math.prod(batch)
+    count, tries, never = math.prod(batch), jnp.broadcast_to(tries, batch).ravel(), 2**31 - 1
 
     def work(depth: int, results: Array, runs: Array, numbers: Array) -> Array:
         function, source = jax.tree.map(
@@ -130,15 +130,15 @@ def _queued(batch: Batch, tries: Array, attempt: Any, random: Stream, wanted: Ar
         keys = once(source.child(number))
         outcome = mapped(lambda f, random: f(random.key()), number.shape)(function, keys)
         outcome, number = outcome.reshape(depth, -1), number.reshape(depth, -1)
-        number = jnp.where((outcome >= 0) & (number < tries), number, tries)
+        number = jnp.where((outcome >= 0) & (number < take(tries, runs)), number, never)
         earliest = once(number.min(axis=0))
-        outcome = once(jnp.where((number == earliest) & (earliest < tries), outcome, -1).max(0))
-        first = take(jnp.full(count, tries).at[runs].min(earliest), runs)
+        outcome = once(jnp.where((number == earliest) & (earliest < never), outcome, -1).max(0))
+        first = take(jnp.full(count, never, jnp.int32).at[runs].min(earliest), runs)
         return results.at[runs].max(jnp.where(earliest == first, outcome, -1))
 
     results = jnp.full(count, -1, jnp.int32)
-    done = jnp.where(jnp.broadcast_to(wanted, batch).ravel(), 0, tries)
-    stages = [(_PATIENCE, max(min(8 * count, 32), count // 8), _DEPTH), (tries, 1, _BURST)]
+    done = jnp.zeros_like(results)
+    stages = [(_PATIENCE, max(min(8 * count, 32), count // 8), _DEPTH), (never, 1, _BURST)]
     for most, slots, depth in stages:
         results, done = work_through(
             lambda *state, depth=depth: work(depth, *state),  # type: ignore[misc]
@@ -151,4 +151,4 @@ def _queued(batch: Batch, tries: Array, attempt: Any, random: Stream, wanted: Ar
     return results.reshape(batch)
 
 
-first_success = Kernel(_first_success, _queued, tables=1)
+first_success = Kernel(_first_success, _queued)

@@ -127,6 +127,22 @@ def normal_quantile(word: Array) -> Array:
     return _polynomial(_QUANTILE, jnp.sqrt(jnp.abs(_log((1 - x) * (1 + x)))) * 0.5 - 1) * x
 
 
+def binomial(random: Stream, tries: int, chance: Array) -> Array:
+    """A number of successes: exact up to a mean of 12, and past that a rounded normal number."""
+    chance, word = jnp.minimum(chance, 1 - 1e-6), random.word(0)
+    mean, left = tries * chance, unit_interval(word)
+    # The rarer outcome is counted.
+    rarer = jnp.minimum(chance, 1 - chance)
+    term, few = jnp.exp(tries * jnp.log1p(-rarer)), jnp.int32(0)
+    for count in range(min(tries, 32)):
+        left -= term
+        few += left > 0
+        term *= rarer / (1 - rarer) * ((tries - count) / (count + 1))
+    many = jnp.rint(mean + jnp.sqrt(mean * (1 - chance)) * normal_quantile(word)).astype(jnp.int32)
+    few = jnp.where(chance > 0.5, tries - few, few)
+    return once(jnp.where(tries * rarer <= 12, few, jnp.clip(many, 0, tries)))
+
+
 def _log(x: Array) -> Array:
     """Within 5e-6, for ordinary positive numbers. XLA's also allows for all others, at a price."""
     bits = lax.bitcast_convert_type(x, jnp.int32)
@@ -135,10 +151,12 @@ def _log(x: Array) -> Array:
 
 
 def _polynomial(coefficients: tuple[float, ...], x: Array) -> Array:
-    total = jnp.float32(coefficients[0])
-    for coefficient in coefficients[1:]:
-        total = total * x + coefficient
-    return total
+    """By Estrin's scheme, whose products need not wait for each other as Horner's do."""
+    terms: list = [np.float32(coefficient) for coefficient in reversed(coefficients)]
+    while len(terms) > 1:
+        pairs = [low + high * x for low, high in zip(terms[::2], terms[1::2], strict=False)]
+        terms, x = pairs + terms[2 * len(pairs) :], x * x
+    return terms[0]
 
 
 def _stride(index: ArrayLike) -> Array:

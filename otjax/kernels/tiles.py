@@ -1,7 +1,11 @@
 """Large sets of candidates cut into dense tiles, in which weighted sums fill the vector units."""
 
 import equinox as eqx
+import jax.numpy as jnp
 import numpy as np
+from jax import Array
+
+from otjax.kernels.arrays import take
 
 # Candidates that are compared at a time. XLA vectorises narrower rows far worse.
 TILE = 128
@@ -29,3 +33,9 @@ class Tiles(eqx.Module):
         small = violations.max() < 256 and not (violations % 1).any()
         table = violations.astype(np.uint8 if small else np.float32)[tiled].swapaxes(1, 2).copy()
         return cls(table, tiled.astype(np.int32), first.astype(np.int32))
+
+    def penalties(self, weights: Array, tiles: Array) -> Array:
+        """The weighted sums in some tiles, shape (tiles, TILE). The look-ups fuse into the sum."""
+        rows, count = self.violations.reshape(-1, TILE), len(weights)
+        terms = (take(rows, tiles * count + k) * weights[k, :, None] for k in range(count))
+        return sum(terms, jnp.float32(0))

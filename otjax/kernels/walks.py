@@ -71,16 +71,27 @@ def _winners(batch: Batch, walk: Walk, ranking: Array, index: Array) -> Array:
 
 def _order(ranking: Array) -> list[Array]:
     """The constraints from the highest down, eight to a word, the lowest bits first."""
-    values = list(ranking)
-    shifts = [jnp.uint32(4 * k) for k in range(len(values))]
-    # Written out, each word is one vectorised loop. XLA's sort takes the runs one by one.
-    for a, b in itertools.combinations(range(len(values)), 2):
-        swap = jnp.where(values[b] > values[a], np.uint32(4), np.uint32(0))
-        shifts[a], shifts[b] = shifts[a] + swap, shifts[b] - swap
+    values, firsts = list(ranking), range(0, len(ranking), 8)
+
+    def unit(k: int, first: int) -> int:
+        return 1 << 4 * (k - first) if first <= k < first + 8 else 0
+
+    # Each constraint's place, eight to a word. Written out, a word is one vectorised loop, where
+    # XLA's sort takes the runs one by one.
+    places = []
+    for first in firsts:
+        word = jnp.full(
+            values[0].shape, sum(k * unit(k, first) for k in range(len(values))), jnp.uint32
+        )
+        for a, b in itertools.combinations(range(len(values)), 2):
+            if swap := (unit(a, first) - unit(b, first)) % 2**32:
+                word += jnp.where(values[b] > values[a], np.uint32(swap), np.uint32(0))
+        places.append(once(word))
+    shifts = [4 * (places[k // 8] >> 4 * (k % 8) & 15) for k in range(len(values))]
     # A place outside a word is a shift by 32 or more, which XLA defines as 0.
     return [
-        once(jnp.uint32(sum(jnp.uint32(k) << shift - first for k, shift in enumerate(shifts))))
-        for first in range(0, 4 * len(values), 32)
+        once(jnp.uint32(sum(jnp.uint32(k) << shift - 4 * first for k, shift in enumerate(shifts))))
+        for first in firsts
     ]
 
 

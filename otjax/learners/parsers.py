@@ -113,7 +113,9 @@ class EIP(eqx.Module):
     def __call__(
         self, grammar: Grammar, corpus: Corpus, attempt: Attempt, key: Array, clock: Clock
     ) -> Parse:
-        parse = grammar.sample_parse(corpus, attempt.form, key, self.tries, attempt.wrong)
+        parse = grammar.sample_parse(
+            corpus, attempt.form, key, self.tries, attempt.wrong, attempt.produced
+        )
         found = parse >= 0
         return Parse(jnp.maximum(parse, 0), attempt.wrong & found, attempt.wrong & ~found)
 

@@ -15,6 +15,8 @@ from otjax.options import real_numbers
 
 Schedule = ArrayLike | Callable[[Array], ArrayLike]
 MAX_STAGES = 10_000
+# Choices among this many fuse into the rest of a step, where a look-up does not.
+_FEW_STAGES = 8
 
 
 def checked_schedule(name: str, setting: Any, most: float = 1e6) -> Schedule:
@@ -43,9 +45,12 @@ def current(schedule: Schedule, clock: Clock) -> Array:
         return jnp.asarray(schedule(clock.step), jnp.float32)
     stages = jnp.atleast_1d(jnp.asarray(schedule, jnp.float32))
     count = len(stages)
-    if count == 1:
-        return stages[0]
     later = jnp.arange(1, count, dtype=jnp.int32)
     # The ceiling of steps × later / count, arranged so that it cannot overflow.
     starts = clock.steps // count * later + (clock.steps % count * later + count - 1) // count
+    if count <= _FEW_STAGES:
+        value = stages[0]
+        for stage in range(1, count):
+            value = jnp.where(clock.step >= starts[stage - 1], stages[stage], value)
+        return value
     return take(stages, (clock.step >= starts).sum())

@@ -20,7 +20,7 @@ from otjax.kernels.seam import on_cpu
 T = TypeVar("T")
 
 # Each width is a compilation. Past 256 runs, a step's arrays leave the CPU's cache.
-_CPU_WIDTHS = (1, 16, 64, 256)
+_CPU_WIDTHS = (1, 16, 64, 128, 256, 512)
 # A step of a block takes about as long as this many more runs would.
 _OVERHEAD = 32
 _IN_TURN_WIDTH = 16
@@ -68,7 +68,7 @@ class Sharded:
                 block, counts, arrays
             )
 
-        on_shards.__name__ = function.__name__
+        on_shards.__module__, on_shards.__name__ = function.__module__, function.__name__
         self.compiled = compiled(on_shards, x64, one_thread)
 
     def on(self, runs: Block, rows: np.ndarray, width: int, *shared: Any) -> Any:

@@ -1,4 +1,4 @@
-"""A progress bar on standard error that appears only if the work takes a while."""
+"""On standard error: a progress bar if the work takes a while, and word of a job of hours."""
 
 import sys
 import threading
@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 _PATIENCE_SECONDS = 1.0
+# The pace is judged over spells of this many seconds, and reported if it leaves at least so many.
+_SPELL, _LONG_SECONDS = 1.5, 3600
 
 
 @contextmanager
@@ -16,11 +18,13 @@ def progress_bar(label: str, total: int, wanted: bool | None) -> Iterator[Callab
         wanted = sys.stderr.isatty() or "ipykernel" in sys.modules
     shown_from = time.monotonic() + _PATIENCE_SECONDS
     lock, done, bar = threading.Lock(), 0, None
+    forecast = _Forecast(label, total)
 
     def tick(amount: int) -> None:
         nonlocal done, bar
         with lock:
             done += amount
+            forecast.hear(done)
             if bar is None and wanted and time.monotonic() >= shown_from:
                 from rich.console import Console
                 from rich.markup import escape
@@ -33,3 +37,22 @@ def progress_bar(label: str, total: int, wanted: bool | None) -> Iterator[Callab
 
     with ExitStack() as stack:
         yield tick
+
+
+class _Forecast:
+    """Says once that a job will take hours. Two spells must agree, since one may be compiling."""
+
+    def __init__(self, label: str, total: int) -> None:
+        self.label, self.total, self.said = label, total, False
+        self.began, self.before, self.left = time.monotonic(), 0, 0.0
+
+    def hear(self, done: int) -> None:
+        if self.said or done == self.before or (now := time.monotonic()) < self.began + _SPELL:
+            return
+        left = (self.total - done) * (now - self.began) / (done - self.before)
+        # The first spell has the wait for the first compilation.
+        self.said = min(left, self.left) >= _LONG_SECONDS
+        self.began, self.before, self.left = now, done, left if self.before else 0
+        if self.said:
+            hours = f"{left / 3600:,.1f}"
+            print(f"At this pace, {self.label} has up to {hours} hours to go.", file=sys.stderr)

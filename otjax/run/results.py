@@ -15,7 +15,6 @@ from jax import Array
 from otjax.data.data import Data
 from otjax.errors import InputError, counted, listed, unknown, warn
 from otjax.grammars import Grammar
-from otjax.likelihood.estimates import exact_forms
 from otjax.run.blocks import Block
 from otjax.run.steps import key_of
 from otjax.run.testing import CRITERION, Tester, least_probability
@@ -93,7 +92,7 @@ class Runs:
     @cached_property
     def exact(self) -> np.ndarray:
         """Which forms' predictions are exact. The others are sampled."""
-        return exact_forms(self.grammars, self._tester.corpus(self.grammars))
+        return self._tester.exact_forms(self.grammars)
 
     @property
     def is_opaque(self) -> bool:
@@ -117,7 +116,9 @@ class Runs:
     @property
     def error(self) -> np.ndarray:
         """The probability that goes to the wrong forms, summed over the inputs with tokens."""
-        return np.maximum(self.data.observed[self.language] - self.predictions, 0).sum(axis=1)
+        forms = np.flatnonzero(self.data.observed.any(axis=0))
+        short = self.data.observed[:, forms][self.language] - self.predictions[:, forms]
+        return np.maximum(short, 0).sum(axis=1)
 
     def row(self, run: int = 0, language: str | int | None = None) -> int:
         """Where a run's entries are in the arrays."""

@@ -12,7 +12,7 @@ from jax import Array, lax
 from jax.extend import core
 
 from otjax.grammars.base import require_grammar
-from otjax.kernels.compilation import traced_once
+from otjax.kernels.compilation import kept_trace, traced_once
 from otjax.kernels.seam import on_cpu
 from otjax.kernels.streams import Stream
 from otjax.learners import Clock, Learner
@@ -91,8 +91,12 @@ def grammars(block: Block, count: Array, learner: Learner, corpus: Corpus, budge
     return jax.vmap(of)(block)
 
 
-def traced_step(learner: Learner, corpus: Corpus) -> tuple[bool, Any]:
+def traced_step(learner: Learner, corpus: Corpus) -> tuple[bool, list[str]]:
     """Whether a step fills the vector units alone, so that runs go in turn; and what it reports."""
+    return kept_trace(lambda: _traced_step(learner, corpus), "step", learner, corpus)
+
+
+def _traced_step(learner: Learner, corpus: Corpus) -> tuple[bool, list[str]]:
     number, key = jax.ShapeDtypeStruct((), np.int32), jax.eval_shape(key_of, np.zeros(2, np.uint32))
     state = jax.tree.map(
         lambda leaf: jax.ShapeDtypeStruct(leaf.shape, leaf.dtype),
@@ -104,7 +108,7 @@ def traced_step(learner: Learner, corpus: Corpus) -> tuple[bool, Any]:
     largest = _largest(
         traced.jaxpr.jaxpr, [True] * states + [False] * tables + [True, False, False]
     )
-    return largest >= max(_FILLING, 4 * corpus.n_constraints**2), traced.out_info[1]
+    return largest >= max(_FILLING, 4 * corpus.n_constraints**2), list(traced.out_info[1])
 
 
 def _largest(jaxpr: core.Jaxpr, varying: Sequence[bool]) -> int:

@@ -37,9 +37,11 @@ class Training:
     state.
     """
 
-    def __init__(self, learner: Learner, data: Data, seeds: Block, budget: int) -> None:
+    def __init__(
+        self, learner: Learner, data: Data, seeds: Block, budget: int, exact: bool = False
+    ) -> None:
         self.learner, self.data, self.budget = learner, data, budget
-        self.corpus, self.tester = everywhere(learner.pack(data)), Tester(data)
+        self.corpus, self.tester = everywhere(learner.pack(data)), Tester(data, exact)
         self.all = np.arange(len(seeds.seed))
         state = steps.start.over(seeds, self.all, False, learner, self.corpus)
         self.runs = seeds._replace(state=state)

@@ -43,6 +43,7 @@ class Group:
     seed: int
     stop_when_learned: bool
     start: Grammar | None
+    exact: bool
 
     @property
     def size(self) -> int:
@@ -72,7 +73,7 @@ class Group:
             if _is_traced(values[0]) and not all(np.array_equal(x, values[0]) for x in values)
         }
         first, seeds = self.cells[0], seeds.rows(row)._replace(settings=settings)
-        training = Training(first.learner, self.data, seeds, first.steps)
+        training = Training(first.learner, self.data, seeds, first.steps, self.exact)
         training.run(self.stop_when_learned, tick)
         runs = Runs.of(training, first.name, {}, run[row])
         kind, arrays = flat_runs(runs)

@@ -104,7 +104,8 @@ class Study:
                     of_cell,
                     self._models,
                 )
-        shared = {name: self.settings[name] for name in ("seed", "stop_when_learned", "versions")}
+        names = ("seed", "stop_when_learned", "exact", "versions")
+        shared = {name: self.settings[name] for name in names if name in self.settings}
         return Result(self.data[label], results, {"runs": runs, **shared})
 
     def write_tables(self) -> None:

@@ -9,7 +9,8 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
-from otjax.kernels import ranked, weighted
+from otjax import random
+from otjax.kernels import ranked, softmax, weighted
 from otjax.kernels.arrays import indices, take
 from otjax.kernels.bits import look_up
 from otjax.kernels.contests import Contest
@@ -67,11 +68,25 @@ class Candidates(eqx.Module):
         Returns:
             The winner's number in the corpus.
         """
-        weights, random = _float32(weights), stream(key)
+        weights, source = _float32(weights), stream(key)
         if noise is not None:
             counts = jnp.zeros(len(weights), jnp.float32)
-            noise = with_open_closure(_in_float32(noise), counts, random.key())
-        return weighted.least_penalty(self.contest, weights, self.index, random, noise)
+            noise = with_open_closure(_in_float32(noise), counts, source.key())
+        return weighted.least_penalty(self.contest, weights, self.index, source, noise)
+
+    def by_odds(self, weights: ArrayLike, key: Array) -> Array:
+        """A candidate drawn with a probability in proportion to exp(−penalty), as in MaxEnt.
+
+        Args:
+            weights: One for each constraint.
+            key: A JAX key.
+
+        Returns:
+            Its number in the corpus.
+        """
+        if self.contest.is_wide:
+            return softmax.choice(self.contest, _float32(weights), self.index, random.uniform(key))
+        return self.least_penalty(weights, key, lambda _, key: -random.gumbel(key))
 
     def log_total(self, weights: Array) -> Array:
         """log Σ exp(−penalty), of which MaxEnt's probabilities are the shares. Differentiable.
@@ -82,7 +97,7 @@ class Candidates(eqx.Module):
         Returns:
             A number. Only its differences within one tableau mean anything.
         """
-        return weighted.log_total(self.contest, weights, self.index)
+        return softmax.log_total(self.contest, weights, self.index)
 
 
 def _float32(values: ArrayLike) -> Array:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from otjax.data.automaton import build_automaton
 from otjax.data.labelled import Tableaux
 from otjax.data.morphology import Morphology
 from otjax.data.rankings import chain_lengths
@@ -55,7 +54,7 @@ def pack(
     if wanted.weighted:
         production = _for_weights(production, table)
     if wanted.parsing and tableaux.hidden and not morphology:
-        parsing = _for_parsing_rankings(parsing, tableaux) if wanted.ranked else parsing
+        parsing = _for_parsing_rankings(parsing, structure) if wanted.ranked else parsing
         parsing = _for_weights(parsing, table) if wanted.weighted else parsing
     automaton = structure.automaton if wanted.ranked and wanted.exact and not morphology else None
     conditions, room = None, min(len(tableaux.forms), _ROOM) * (len(counts) == 1)
@@ -91,10 +90,9 @@ def _for_rankings(contest: Contest, structure: Structure) -> Contest:
     return replaced(contest, automaton=Walk.of(structure.automaton), ties=ties)
 
 
-def _for_parsing_rankings(contest: Contest, tableaux: Tableaux) -> Contest:
+def _for_parsing_rankings(contest: Contest, structure: Structure) -> Contest:
     """Ties need no breaking, since tied parses make the same update."""
-    parses = [tableaux.parses(form) for form in range(len(tableaux.forms))]
-    automaton = build_automaton(tableaux.violations, parses)
+    automaton = structure.parse_automaton
     return replaced(contest, automaton=automaton and Walk.of(automaton))
 
 
