@@ -33,7 +33,9 @@ def run(experiment: Experiment) -> None:
         rows.append(
             {"data": name, "grammar": f"best {models[0]}", **scores(version, best[None], best)}
         )
-        result = otjax.learn(version, runs=runs, steps=steps, trajectories=True, diagnostics=True)
+        result = otjax.learn(
+            version, runs=runs, steps=steps, trajectories=True, diagnostics=True, exact=True
+        )
         verdict = result.diagnose().verdicts[0]
         rows.append(
             {

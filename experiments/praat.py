@@ -49,9 +49,15 @@ def run(
     return done.stdout.splitlines()
 
 
-def learn(data: otjax.Data, runs: int, steps: int, plasticity: float) -> tuple[np.ndarray, float]:
-    """The GLA's final values, with noise 2, and the seconds that learning took."""
-    command = f'Learn: 2, "Symmetric all", {plasticity}, {steps}, 1, 1, 0, "yes", 1'
+def learn(
+    data: otjax.Data, runs: int, steps: int, plasticity: float, stages: int = 1
+) -> tuple[np.ndarray, float]:
+    """The GLA's final values, with noise 2, and the seconds that learning took.
+
+    Each stage has a tenth of the plasticity of the one before.
+    """
+    schedule = f"{plasticity}, {steps // stages}, 0.1, {stages}"
+    command = f'Learn: 2, "Symmetric all", {schedule}, 0, "yes", 1'
     return _runs(command, runs, len(data.constraints), "", data)
 
 

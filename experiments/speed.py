@@ -9,18 +9,34 @@ import pandas as pd
 
 import otjax
 from experiments import praat
+from experiments import suite as real_suite
+from experiments.commands import whole_commands
 from experiments.common import Experiment, command
 from experiments.timing import cores, in_new_process, machine, python, seconds, warm
 
-# The Hidden Structure Suite is in no package registry. Its steps were measured to take as long as
-# this many RIP data in Praat, which therefore serves as the clock.
+# The Hidden Structure Suite is in no package registry. Where no copy is given, Praat serves as its
+# clock: its steps were measured to take at least as long as this many RIP data.
 SUITE_IN_RIP_DATA = {"spo-batch": 5000, "spo-online": 1000}
 LANGUAGES = ["1", "32", "63", "94"]
 
 
-def run(experiment: Experiment, hungarian: str | None = None) -> None:
+def run(
+    experiment: Experiment,
+    vesik: str | None = None,
+    suite: str | None = None,
+    hungarian: str | None = None,
+    only: str | None = None,
+) -> None:
     """Ratios against Praat, the Hidden Structure Suite and SciPy. Needs Linux and Praat."""
     print(machine())
+    if only != "steps":
+        with cores(1):
+            experiment.table("whole_commands", whole_commands(experiment, vesik))
+    if only != "commands":
+        single_steps(experiment, suite, hungarian)
+
+
+def single_steps(experiment: Experiment, suite: str | None, hungarian: str | None) -> None:
     scale, rows = experiment.size(1, 0.02), []
 
     def row(work: str, peer: str, theirs: float, ours: float, least: float | None) -> None:
@@ -80,13 +96,13 @@ def run(experiment: Experiment, hungarian: str | None = None) -> None:
                 ours = in_new_process(step, source, "gla", 64, 5000, {"model": model})
                 row(f"RIP with {model}, a datum", "Praat", np.mean(times) / 5000, ours, None)
             for learner, steps, least in [("spo-batch", 100, 100), ("spo-online", 250, 50)]:
-                row(
-                    f"{learner} on metrical, a step",
-                    "Suite",
-                    SUITE_IN_RIP_DATA[learner] * clock["rip"],
-                    in_new_process(step, source, learner, 4, steps, {}),
-                    least,
-                )
+                work = f"{learner} on metrical, a step"
+                ours = in_new_process(step, source, learner, 4, steps, {})
+                row(work, "Suite, by Praat", SUITE_IN_RIP_DATA[learner] * clock["rip"], ours, least)
+                if suite:
+                    each = [otjax.load(f"metrical:{language}") for language in LANGUAGES]
+                    times = [real_suite.step(suite, data, learner, steps // 4) for data in each]
+                    row(work, "Suite", sum(times) / len(times), ours, least)
             data = otjax.load("metrical:1")
             row(
                 "all metrical probabilities",
@@ -200,4 +216,11 @@ def cold_start(experiment: Experiment) -> None:
 
 
 if __name__ == "__main__":
-    command("speed", run, hungarian="maxent.ot's sample_hu_wug.txt, in place of generated data")
+    command(
+        "speed",
+        run,
+        vesik="Vesik's OTSoft file with 57 constraints, for one more row",
+        suite="the Hidden Structure Suite's console.jar, or its Java class path",
+        hungarian="maxent.ot's sample_hu_wug.txt, in place of generated data",
+        only="'commands' for the whole commands alone, or 'steps' for the rest",
+    )

@@ -47,6 +47,7 @@ def python(*arguments: str, cache: str = "") -> tuple[float, float]:
     """The seconds and peak megabytes of a Python command, given a folder for its compilations."""
     began = time.perf_counter()
     environment = os.environ | {"JAX_COMPILATION_CACHE_DIR": cache}
+    environment.pop("OTJAX_CACHE_DIR", None)
     child = subprocess.Popen(
         [sys.executable, *arguments], stdout=subprocess.DEVNULL, env=environment
     )
