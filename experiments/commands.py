@@ -11,7 +11,7 @@ import pandas as pd
 
 import otjax
 from experiments import praat
-from experiments.common import Experiment
+from experiments.common import Experiment, even_tableaux
 from experiments.timing import python
 
 REPEATS = 3
@@ -82,15 +82,9 @@ def random_system(
     random: np.random.Generator, inputs: int, size: int, count: int, varies: bool
 ) -> otjax.Data:
     """Poisson violations, with the winners of a ranking or 100 tokens from a stochastic grammar."""
-    names = [f"C{k}" for k in range(count)]
-    tableaux = otjax.Tableaux(
-        names,
-        [f"in{i}" for i in range(inputs)],
-        [size] * inputs,
-        [f"out{c}" for c in range(size)] * inputs,
-        random.poisson(0.7, (inputs * size, count)),
-    )
-    data = otjax.Data.from_rankings(tableaux, {"1": random.permutation(names).tolist()}, "random")
+    tableaux = even_tableaux(random.poisson(0.7, (inputs * size, count)), size)
+    ranking = random.permutation(tableaux.constraints).tolist()
+    data = otjax.Data.from_rankings(tableaux, {"1": ranking}, "random")
     if not varies:
         return data
     grammar = otjax.StochasticOT(random.normal(100, 5, count))

@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+
+import otjax
 
 T = TypeVar("T")
 
@@ -35,6 +38,18 @@ class Experiment:
     def _file(self, name: str) -> Path:
         self.out.mkdir(parents=True, exist_ok=True)
         return self.out / name
+
+
+def even_tableaux(violations: np.ndarray, size: int) -> otjax.Tableaux:
+    """Tableaux of `size` candidates each, from a row of violations for every candidate."""
+    inputs = len(violations) // size
+    return otjax.Tableaux(
+        [f"C{k}" for k in range(violations.shape[1])],
+        [f"in{i}" for i in range(inputs)],
+        [size] * inputs,
+        [f"out{c}" for c in range(size)] * inputs,
+        violations,
+    )
 
 
 def _number(value: float) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 import otjax
-from experiments.common import Experiment, command
+from experiments.common import Experiment, command, even_tableaux
 from experiments.timing import in_new_process, machine, python, seconds
 
 # Tableaux, candidates in each, and constraints.
@@ -123,15 +123,8 @@ def generated(shape: str) -> otjax.Data:
         return otjax.load(shape)
     (inputs, size, count), random = SHAPES[shape], np.random.default_rng(1)
     violations = random.poisson(2.0 if size > 1000 else min(0.5, 4 / count), (inputs * size, count))
-    names = [f"C{k}" for k in range(count)]
-    tableaux = otjax.Tableaux(
-        names,
-        [f"in{i}" for i in range(inputs)],
-        [size] * inputs,
-        [f"out{c}" for c in range(size)] * inputs,
-        violations,
-    )
-    return otjax.Data.from_rankings(tableaux, {"1": names}, shape)
+    tableaux = even_tableaux(violations, size)
+    return otjax.Data.from_rankings(tableaux, {"1": tableaux.constraints}, shape)
 
 
 def written(shape: str, folder: str, ending: str) -> str:

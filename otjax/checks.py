@@ -17,6 +17,7 @@ from otjax.grammars.base import require_grammar
 from otjax.kernels.compilation import jit
 from otjax.learners import Clock, ErrorDriven, Learner
 from otjax.likelihood.estimates import exact_forms
+from otjax.parts import without_keys
 
 __all__ = ["check_grammar", "check_learner", "check_parser", "check_rule"]
 
@@ -142,9 +143,12 @@ def _on_device(leaf: Any) -> Any:
     return jnp.asarray(leaf) if isinstance(leaf, np.ndarray) else leaf
 
 
-def _check_function(function: Callable[[jax.Array], Any], name: str) -> Any:
+def _check_function(given: Callable[[jax.Array], Any], name: str) -> Any:
     """Its results for a few keys, which must be the same each time, batched and alone."""
     keys = jax.random.split(random.key(0), _RUNS)
+
+    def function(key: jax.Array) -> Any:
+        return without_keys(given(key))
 
     def alone() -> Any:
         traced_anew = jit(lambda key: function(key))

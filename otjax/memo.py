@@ -25,13 +25,17 @@ _LIBRARIES = ("jax", "jaxlib", "equinox", "optax", "numpy", "scipy")
 _KNOWN = {"otjax", "builtins", "functools", *_LIBRARIES}
 
 
+def is_library(part: type | FunctionType) -> bool:
+    return part.__module__.split(".")[0] in _KNOWN
+
+
 def folder() -> str | None:
     return os.environ.get("OTJAX_CACHE_DIR")
 
 
 def remembered(work: Callable[[], T], signature: Any) -> T:
     """`work()`, which must depend on nothing but the `signature` and the installed code."""
-    if not (place := folder()) or not (name := _digest(signature)):
+    if not (place := folder()) or not (name := digest(signature)):
         return work()
     file = Path(place, name)
     with suppress(OSError, EOFError, pickle.UnpicklingError):
@@ -51,12 +55,12 @@ class _OwnCodeOnly(pickle.Pickler):
         self.fast = True
 
     def reducer_override(self, part: Any) -> Any:
-        if isinstance(part, type | FunctionType) and part.__module__.split(".")[0] not in _KNOWN:
+        if isinstance(part, type | FunctionType) and not is_library(part):
             raise pickle.PicklingError
         return NotImplemented
 
 
-def _digest(signature: Any) -> str | None:
+def digest(signature: Any) -> str | None:
     """None if the signature has code from elsewhere, or a closure."""
     try:
         _OwnCodeOnly(file := io.BytesIO()).dump((signature, _installed()))

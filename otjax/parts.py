@@ -3,6 +3,7 @@
 import copy
 from typing import Any, TypeVar
 
+import equinox as eqx
 import jax
 from jax.tree_util import Partial
 
@@ -20,3 +21,30 @@ def as_pytree(part: Any) -> Any:
     """A plain function as a pytree without leaves, which passes through `jit` and `vmap`."""
     is_function = callable(part) and not isinstance(part, type)
     return Partial(part) if is_function and jax.tree_util.all_leaves([part]) else part
+
+
+class _KeyWords(eqx.Module):
+    words: Any
+    kind: Any = eqx.field(static=True)
+
+
+def without_keys(tree: T) -> T:
+    """JAX keys as plain words, which NumPy can hold."""
+
+    def plain(leaf: Any) -> Any:
+        is_key = jax.dtypes.issubdtype(getattr(leaf, "dtype", int), jax.dtypes.prng_key)
+        return _KeyWords(jax.random.key_data(leaf), jax.random.key_impl(leaf)) if is_key else leaf
+
+    return jax.tree.map(plain, tree)
+
+
+def with_keys(tree: T) -> T:
+    """The reverse of `without_keys`."""
+
+    def is_key(part: Any) -> bool:
+        return isinstance(part, _KeyWords)
+
+    def keyed(part: Any) -> Any:
+        return jax.random.wrap_key_data(part.words, impl=part.kind) if is_key(part) else part
+
+    return jax.tree.map(keyed, tree, is_leaf=is_key)

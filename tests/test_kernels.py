@@ -46,6 +46,14 @@ def test_each_kernel_equals_its_plain_version(monkeypatch):
         np.testing.assert_allclose(fast, plain, rtol=1e-5, atol=1e-6)
 
 
+def test_many_clamps_of_one_sample_equal_their_plain_version():
+    corpus = random_data(1, 40, (4, 3), 1).pack()
+    clamped = jax.jit(lambda c: likelihood.clamped(otjax.SPO.uniform(c), c, KEYS[0], samples=2))
+    fast, plain = in_both_versions(lambda: np.asarray(clamped(corpus)))
+    np.testing.assert_array_equal(fast, plain)
+    assert fast.std(axis=(1, 2)).any()
+
+
 def test_whole_runs_equal_those_of_the_plain_versions(metrical):
     words = metrical.select(1).only(["L L L", "L H L L L"]).with_a_priori("WSP >> Iambic >> AFL")
     learners = {"eip": otjax.ErrorDriven(parser="eip"), "hg": otjax.ErrorDriven(model="noisy-hg")}

@@ -201,3 +201,24 @@ def test_unsound_grammars_fail_the_check():
     for kind, fault in [(Misstated, "its samples"), (Straying, "offered"), (Short, "each constr")]:
         with pytest.raises(AssertionError, match=fault):
             checks.check_grammar(kind(VALUES), HIDDEN)
+
+
+def test_a_grammar_with_its_own_positions_inherits_no_shortcut(tmp_path):
+    class Folded(otjax.StochasticOT):
+        absolute: bool = True
+        scales: tuple = (1.0, 1.0)
+
+        def positions(self):
+            values = jnp.asarray(self.values) * jnp.asarray(self.scales)
+            return jnp.abs(values) if self.absolute else values
+
+    class Cooled(otjax.MaxEnt):
+        def positions(self):
+            return jnp.asarray(self.values) / 10
+
+    data = otjax.Data.from_rows(["A", "B"], [("x", "a", 30, [1, 0]), ("x", "b", 70, [0, 1])])
+    start = Folded(np.array([102.0, 100]))
+    otjax.learn(data, model=Folded, start=start, runs=1, steps=0).save(tmp_path)
+    runs = otjax.load_result(tmp_path, model=Folded).runs()
+    assert runs.predictions[0, 1] == pytest.approx(0.760, abs=0.02)  # Φ(2 / 2√2)
+    assert list(runs.grammar().scales) == [1, 1] and not Cooled(None).log_linear

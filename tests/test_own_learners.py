@@ -228,3 +228,57 @@ def test_learn_compiles_once_for_other_observed_forms():
         for counts in (np.arange(forms) < 2, np.arange(forms) > 2)
     ]
     assert not np.array_equal(*values)
+
+
+FACTOR = 1.0
+
+
+def test_a_part_sees_the_present_value_of_a_global_or_a_closure(monkeypatch):
+    data, scale = otjax.load("pater2008"), jnp.ones(())
+
+    class Scaled(otjax.StochasticOT):
+        def unit_noise(self, key):
+            return scale * super().unit_noise(key)
+
+    def rule(difference, noisy):
+        return FACTOR * jnp.sign(difference)
+
+    learner = otjax.ErrorDriven(rule, Scaled, initial=[5, 4, 3, 2, 1])
+
+    def runs():
+        return otjax.learn(data, learner, runs=1, steps=50).runs()
+
+    assert runs().counts["updates"] > 0 < runs().error
+    monkeypatch.setitem(globals(), "FACTOR", 0.0)
+    assert runs().values.tolist() == [[5, 4, 3, 2, 1]]
+    scale = jnp.zeros(())
+    assert set(runs().predictions[0]) == {0, 1}
+
+
+def test_a_state_may_be_a_stochastic_ot_to_start_from_or_hold_a_key():
+    class Still(otjax.Learner):
+        def init(self, corpus, key):
+            return otjax.StochasticOT(jnp.zeros(corpus.n_constraints))
+
+        def step(self, state, corpus, key, clock):
+            return state, {}
+
+    data, start = otjax.load("pater2008"), otjax.StochasticOT([5.0, 4, 3, 2, 1])
+    assert otjax.learn(data, Still(), start=start, runs=1, steps=1).runs().values[0, 0] == 5
+    noisy = otjax.ErrorDriven(optimiser=optax.noisy_sgd(0.1, key=0))
+    runs = otjax.learn(data, noisy, runs=1, steps=30).runs()
+    alone = otjax.train(noisy.configured(data), data.pack(), runs.key(), 30)
+    np.testing.assert_allclose(runs.values[0], alone.grammar.values, rtol=1e-6)
+
+
+def test_the_numbers_of_an_order_go_round_the_data():
+    corpus = otjax.load("ilokano").pack()
+    count = int((corpus.weights > 0).sum())
+    learner, key = (
+        otjax.ErrorDriven(order=lambda corpus, key, clock: clock.step),
+        otjax.random.key(0),
+    )
+    state = learner.init(corpus, key)
+    step = jax.vmap(lambda at: learner.step(state, corpus, key, otjax.Clock(at, 99))[1]["trial"])
+    forms = jax.jit(step)(jnp.arange(2 * count)).form.tolist()
+    assert forms[:count] == forms[count:] and len(set(forms)) == count

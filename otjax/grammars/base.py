@@ -1,6 +1,7 @@
 """What every grammar can do."""
 
 import dataclasses
+import inspect
 from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any, ClassVar, Protocol, Self
@@ -37,6 +38,26 @@ class Shortcut(Protocol):
         """P(overt form | input), shape (runs, forms), for the `wanted` inputs of each run."""
 
 
+def _make_static(cls: type) -> None:
+    """Flags, counts and words are compiled in, so that they can serve in an `if` or a shape."""
+    for name, kind in inspect.get_annotations(cls).items():
+        default = vars(cls).get(name)
+        if getattr(kind, "__name__", kind) in ("bool", "int", "str") and isinstance(
+            default, int | str
+        ):
+            setattr(cls, name, eqx.field(static=True, default=default))
+
+
+def _nested(arrays: dict[str, Any]) -> Any:
+    """Arrays under paths such as "scales.0" as the lists and dicts that they came from."""
+    groups: dict[str, dict[str, Any]] = {}
+    for path, array in arrays.items():
+        name, _, rest = path.partition(".")
+        groups.setdefault(name, {})[rest] = array
+    found = {name: parts[""] if "" in parts else _nested(parts) for name, parts in groups.items()}
+    return list(found.values()) if found and all(map(str.isdigit, found)) else found
+
+
 class Grammar(eqx.Module):
     """A distribution over rankings or weightings, written for one evaluation.
 
@@ -61,6 +82,7 @@ class Grammar(eqx.Module):
         if "model" not in vars(cls):
             cls.model = cls.__name__
         drop_what_no_longer_holds(cls)
+        _make_static(cls)
 
     def __repr__(self) -> str:
         return eqx.tree_pformat(self, short_arrays=False)
@@ -261,8 +283,8 @@ class Grammar(eqx.Module):
 
     @classmethod
     def restored(cls, settings: dict[str, Any], arrays: dict[str, Any]) -> Self:
-        """The reverse of `stored`. Override it if a field is a pytree."""
-        return cls(**settings, **arrays)
+        """The reverse of `stored`. Override it if a field holds an object of your own."""
+        return cls(**settings, **_nested(arrays))
 
 
 def first_of(attempt: Callable[[Array], Array], key: Array, tries: Array) -> Array:

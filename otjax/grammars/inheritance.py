@@ -6,7 +6,8 @@ from typing import Any, TypeVar
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Together these say what a grammar produces.
-BEHAVIOUR = ("draw", "choose", "underlying", "unit_noise", "candidate_noise", "ranked")
+SAMPLING = ("draw", "choose", "underlying", "unit_noise", "candidate_noise", "ranked")
+BEHAVIOUR = (*SAMPLING, "positions")
 
 
 def assumes(*names: str) -> Callable[[F], F]:

@@ -137,7 +137,7 @@ class NoisyHG(WeightedGrammar):
         rounds = z.reshape(-1, simulation.TOGETHER, z.shape[1])
         return softened(corpus, lambda z: corpus.penalties(self._noisy(z)).T, rounds)
 
-    @assumes(*BEHAVIOUR, "positions", "log_candidates", "exact_inputs")
+    @assumes(*BEHAVIOUR, "log_candidates", "exact_inputs")
     def shortcut(self, structure: Structure, samples: int) -> Contenders | None:
         sampled = structure.tableaux.sizes.max() > 2
         return Contenders(structure, samples) if sampled and not self.clipped else None
@@ -153,7 +153,7 @@ class NoisyHG(WeightedGrammar):
         weights, noise = np.asarray(self.values, float), float(np.asarray(self.noise))
         return rare_form(weights, noise, self.clipped, structure, parses, seed) if noise else None
 
-    @assumes("draw", "unit_noise")
+    @assumes("draw", "unit_noise", "positions")
     def dominance(self) -> np.ndarray:
         return gaussian_dominance(self)
 

@@ -13,7 +13,7 @@ from otjax.data.labelled import Named
 from otjax.data.rankings import chain_lengths, parse_names
 from otjax.errors import InputError
 from otjax.grammars.base import Grammar, require_constraints
-from otjax.grammars.inheritance import BEHAVIOUR, assumes
+from otjax.grammars.inheritance import SAMPLING, assumes
 from otjax.grammars.lexicon import Lexicon
 from otjax.kernels import orders
 from otjax.kernels.seam import once
@@ -114,7 +114,7 @@ class SPO(Grammar):
         return orders.toss(jnp.asarray(self.pairwise, jnp.float32), stream(key))
 
     @property
-    @assumes(*BEHAVIOUR, "order")
+    @assumes(*SAMPLING, "order")
     def samples_by_pairs(self) -> bool:
         return True
 

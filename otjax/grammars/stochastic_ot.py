@@ -59,16 +59,16 @@ class StochasticOT(ValuedGrammar):
     def exact_inputs(self, corpus: Corpus) -> Array | bool:
         return corpus.flow is not None
 
-    @assumes(*BEHAVIOUR, "positions", "log_candidates", "exact_inputs")
+    @assumes(*BEHAVIOUR, "log_candidates", "exact_inputs")
     def shortcut(self, structure: Structure, samples: int) -> LikelyPaths | None:
         return LikelyPaths(structure, structure.automaton) if structure.automaton else None
 
-    @assumes("draw", "unit_noise")
+    @assumes("draw", "unit_noise", "positions")
     def dominance(self) -> np.ndarray:
         return gaussian_dominance(self)
 
     @property
-    @assumes("draw", "choose", "ranked")
+    @assumes("draw", "choose", "ranked", "positions")
     def relative(self) -> bool:
         return True
 

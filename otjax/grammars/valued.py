@@ -93,7 +93,8 @@ class ValuedGrammar(Grammar):
     @assumes()
     def relative(self) -> bool:
         """Whether only the differences between the values matter."""
-        return self.ranked and type(self).draw is ValuedGrammar.draw
+        usual = (getattr(type(self), x) is getattr(ValuedGrammar, x) for x in ("draw", "positions"))
+        return self.ranked and all(usual)
 
     @property
     @assumes()

@@ -9,6 +9,7 @@ import equinox as eqx
 import jax
 
 from otjax import memo
+from otjax.kernels.closures import outer_values
 from otjax.kernels.seam import on_cpu
 
 T = TypeVar("T")
@@ -23,20 +24,20 @@ def _cpu_options(one_thread: bool) -> dict[str, Any]:
 
 
 def _of_split_arguments(function: Callable[..., Any], options: dict[str, Any] | None) -> Any:
-    def rebuilt(numbers: list, others: tuple, structure: Any) -> Any:
+    def rebuilt(numbers: list, others: tuple, structure: Any, _: tuple) -> Any:
         leaves = [other if n is None else n for n, other in zip(numbers, others, strict=True)]
         return function(*jax.tree.unflatten(structure, leaves))
 
     rebuilt.__name__ = function.__name__
-    return jax.jit(rebuilt, static_argnums=(1, 2), compiler_options=options)
+    return jax.jit(rebuilt, static_argnums=(1, 2, 3), compiler_options=options)
 
 
-def _split(arguments: tuple) -> tuple[list, tuple, Any]:
+def _split(arguments: tuple) -> tuple[list, tuple, Any, tuple]:
     leaves, structure = jax.tree.flatten(arguments)
     traced = (float, jax.ShapeDtypeStruct)
     numbers = [x if eqx.is_array(x) or isinstance(x, traced) else None for x in leaves]
     others = tuple(x if n is None else None for x, n in zip(leaves, numbers, strict=True))
-    return numbers, others, structure
+    return numbers, others, structure, outer_values(structure, others)
 
 
 def _keeps_traces() -> bool:
@@ -57,8 +58,8 @@ def kept_trace(work: Callable[[], T], name: Any, *arguments: Any) -> T:
 
 def _signature(*arguments: Any) -> tuple:
     """All that a trace with these arguments depends on."""
-    numbers, others, structure = _split(arguments)
-    return tuple(map(_kind, numbers)), others, structure
+    numbers, *static = _split(arguments)
+    return tuple(map(_kind, numbers)), *static
 
 
 def _kind(number: Any) -> Any:
@@ -87,17 +88,21 @@ class compiled:
 
     def __call__(self, *arguments: Any) -> Any:
         with jax.enable_x64(self._x64):
-            if not _keeps_traces():
+            if not _keeps_traces() or not (exported := self._exported_for(arguments)):
                 return self._jitted[on_cpu()](*_split(arguments))
-            if (kinds := _signature(*arguments)) not in self._exported:
-                with _exporting:
-                    self._exported[kinds] = self._exported.get(kinds) or self._export(arguments)
-            call, results = self._exported[kinds]
+            call, results = exported
             return results.unflatten(call(*jax.tree.leaves(_split(arguments)[0])))
+
+    def _exported_for(self, arguments: tuple) -> Any:
+        """None for a call that cannot be kept."""
+        if (kinds := _signature(*arguments)) not in self._exported:
+            with _exporting:
+                if kinds not in self._exported:
+                    self._exported[kinds] = memo.digest(kinds) and self._export(arguments)
+        return self._exported[kinds]
 
     def _export(self, arguments: tuple) -> tuple[Callable[..., Any], Any]:
         """The compiled function of flat arrays, and the structure of its results."""
-
         numbers, *static = _split(arguments)
         leaves, given = jax.tree.flatten(numbers)
 

@@ -19,6 +19,8 @@ from otjax.kernels.streams import Stream
 # A pair's number and its coin must leave enough of a 32-bit word to shuffle the pairs by.
 MAX_CONSTRAINTS = 256
 _CACHED_BYTES = 200_000
+# A sample whose clamps have this many bytes of masks fills the vector units alone.
+_ALONE_BYTES = 30_000
 
 
 def closure(dominated: Array) -> Array:
@@ -117,11 +119,42 @@ def _complete_in_cache(batch: Batch, above: Array, higher: Array, lower: Array) 
     above, pairs = jnp.broadcast_to(above, above.shape[:2] + batch), (higher, lower)
     if len(batch) < 2 or higher.shape[1] > 1 or above.nbytes <= _CACHED_BYTES:
         return complete(above)
+    if above.nbytes >= _ALONE_BYTES * math.prod(batch[1:]):
+        return _complete_in_turn(above, higher, lower)
     # The masks are rewritten once for every pair, so those in hand must stay in the cache.
     size = max(1, _CACHED_BYTES * batch[0] // above.nbytes)
     rows = np.resize(np.arange(batch[0], dtype=np.int32), (-(-batch[0] // size), size))
     parts = lax.map(lambda rows: complete(take(above, (slice(None), slice(None), rows))), rows)
     return jnp.moveaxis(parts, 0, 2).reshape(*above.shape[:2], -1, *batch[1:])[:, :, : batch[0]]
+
+
+def _complete_in_turn(above: Array, higher: Array, lower: Array) -> Array:
+    """One sample at a time, under all its clamps. Most pairs are settled already in every one."""
+    shape, size = above.shape, 8 * above.dtype.itemsize
+
+    def has(masks: Array, constraint: Array) -> Array:
+        word = lax.dynamic_index_in_dim(masks, constraint // size, masks.ndim - 2, False)
+        return word >> (constraint % size).astype(word.dtype) & 1
+
+    def one_pair(above: Array, pair: tuple[Array, Array]) -> tuple[Array, None]:
+        over, under = (lax.dynamic_index_in_dim(above, end, 0, False) for end in pair)
+        is_open = once(1 - (has(over, pair[1]) | has(under, pair[0])))
+
+        def settled(above: Array) -> Array:
+            gained, below = once((over * is_open, has(above, pair[1])))
+            return above | jnp.where(below[:, None] > 0, gained, 0)
+
+        return lax.cond(is_open.max() > 0, settled, lambda above: above, above), None
+
+    def one_sample(sample: tuple[Array, Array, Array]) -> Array:
+        return lax.scan(one_pair, sample[0], sample[1:])[0]
+
+    ends = (
+        jnp.broadcast_to(x[:, 0], (len(x), *shape[3:])).reshape(len(x), -1).T
+        for x in (higher, lower)
+    )
+    samples = jnp.moveaxis(above.reshape(*shape[:3], -1), -1, 0), *ends
+    return jnp.moveaxis(lax.map(one_sample, samples), 0, -1).reshape(shape)
 
 
 toss = Kernel(_toss, _toss_by_selection, tables=1)

@@ -13,6 +13,7 @@ from jax import Array
 from otjax.data.data import Data
 from otjax.errors import InputError
 from otjax.grammars import Grammar
+from otjax.parts import replaced
 from otjax.tableaux.corpus import Corpus
 
 Info = dict[str, Any]
@@ -68,6 +69,8 @@ class Learner(eqx.Module):
     def init_from(self, grammar: Grammar, corpus: Corpus, key: Array) -> Any:
         """The state that starts from a grammar, for `start=`. By default it is that grammar."""
         usual = self.init(corpus, key)
+        if getattr(usual, "remainder", None) is None and hasattr(grammar, "remainder"):
+            grammar = replaced(grammar, remainder=None)
         if len({jax.tree.structure(usual), jax.tree.structure(grammar)}) > 1:
             raise InputError(
                 f"{self.label} cannot start from a {grammar.model} grammar, which is not what its "

@@ -33,12 +33,15 @@ class InOrder(eqx.Module):
 
 
 def next_datum(order: Order | None, corpus: Corpus, key: Array, clock: Clock) -> Array:
-    """Without an order, data are drawn by frequency."""
+    """Without an order, data are drawn by frequency. Past the last datum, numbers start again."""
     if order is None:
         return corpus.draw(key)
     if not callable(order):
         raise InputError("An order by labels needs the data: use learner.configured(data).")
-    return order(corpus, key, clock)
+    if isinstance(order, InOrder):
+        return order(corpus, key, clock)
+    count = len(corpus.weights) - jnp.argmax(corpus.weights[::-1] > 0)
+    return (order(corpus, key, clock) % count).astype(jnp.int32)
 
 
 def numbered(order: Any, data: Data) -> Order | None:

@@ -17,6 +17,7 @@ from otjax.kernels.seam import on_cpu
 from otjax.kernels.streams import Stream
 from otjax.learners import Clock, Learner
 from otjax.learners.training import counted_step, first_state, full_step
+from otjax.parts import with_keys, without_keys
 from otjax.run.blocks import Block, Sharded, each_run
 from otjax.tableaux.corpus import Corpus
 
@@ -41,7 +42,9 @@ def _for_run(learner: Learner, corpus: Corpus, run: Block) -> tuple[Learner, Cor
 @Sharded
 def start(block: Block, count: Array, learner: Learner, corpus: Corpus) -> Any:
     """The first states, from the block's grammars if it has any."""
-    return jax.vmap(lambda run: _init(*_for_run(learner, corpus, run), run.state))(block)
+    return without_keys(
+        jax.vmap(lambda run: _init(*_for_run(learner, corpus, run), run.state))(block)
+    )
 
 
 @functools.partial(Sharded, one_thread=True)
@@ -58,7 +61,8 @@ def advance(
 
     def one_step(run: Block, number: Array) -> Any:
         settled, data, key = _for_run(learner, corpus, run)
-        return counted_step(settled, run.state, data, key, Clock(number, clock.steps))
+        state = with_keys(run.state)
+        return without_keys(counted_step(settled, state, data, key, Clock(number, clock.steps)))
 
     def steps(step: Any, runs: Block) -> Any:
         def accumulate(number: Array, carry: Any) -> Any:
@@ -82,7 +86,7 @@ def grammars(block: Block, count: Array, learner: Learner, corpus: Corpus, budge
     """Each run's grammar, from its state and the steps taken."""
 
     def of(run: Block) -> Any:
-        state, taken = run.state
+        state, taken = with_keys(run.state)
         clock = Clock(jnp.maximum(taken - 1, 0), budget)
         grammar = _for_run(learner, corpus, run)[0].grammar(state, clock)
         require_grammar(grammar, f"{learner.label}'s `grammar`, by default its state, must be")
