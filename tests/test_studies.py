@@ -58,8 +58,6 @@ def started(tmp_path, **environment):
         cwd=tmp_path,
         env=os.environ | environment,
         stdout=subprocess.DEVNULL,
-        # Tests that run in the background would pass on their deafness to Ctrl-C.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
 
 
