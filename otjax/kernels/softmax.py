@@ -48,13 +48,13 @@ def _moments(contest: Contest, weights: Array, index: Array) -> tuple[Array, Arr
 def _moments_in_tiles(
     batch: Batch, contest: Contest, weights: Array, index: Array
 ) -> tuple[Array, Array]:
-    if (tiles := contest.tiles) is None:
+    if (tiles := contest.tiles) is None or not contest.is_wide:
         return mapped(functools.partial(_moments, contest), batch)(weights, index)
 
     def of_tile(weights: Array, index: Array, number: Array) -> tuple[Array, Array]:
         tile, least, odds = _tile_odds(contest, tiles, weights, index, number)
         counts, total = once((take(tiles.violations, tile), odds.sum(axis=1)))
-        return jnp.log(total) - least, once((counts * odds[:, None]).sum(axis=2)).T / total
+        return jnp.log(total) - least, once(once(counts * odds[:, None]).sum(axis=2)).T / total
 
     blank = jnp.array(-jnp.inf, weights.dtype), jnp.zeros(len(weights), weights.dtype)
     logs, means = each_tile(of_tile, contest.sets, batch, index, weights, blank)
