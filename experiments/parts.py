@@ -1,15 +1,17 @@
 """Learners as a user would write them, with no word about batching, beside the built-in ones."""
 
+import functools
 from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import pandas as pd
 from jax import Array
 
 import otjax
 from experiments.common import Experiment, command
-from experiments.timing import cores, in_new_process, machine, warm
+from experiments.timing import cores, in_new_process, machine, seconds
 from otjax import Clock, Corpus, likelihood
 
 METRICAL = "metrical:1,32,63,94"
@@ -84,11 +86,10 @@ def pairs() -> dict[str, tuple[str, int, int, otjax.Learner, otjax.Learner]]:
 def step_times(name: str, scale: float) -> list[float]:
     source, runs, steps, *learners = pairs()[name]
     data, steps = otjax.load(source), max(1, int(steps * scale))
-    return [
-        warm(lambda one=learner: otjax.learn(data, one, runs=runs, steps=steps), 5)  # type: ignore[misc]
-        / (runs * len(data.languages) * steps)
-        for learner in learners
-    ]
+    calls = [functools.partial(otjax.learn, data, one, runs=runs, steps=steps) for one in learners]
+    # The two take turns, since a machine's speed drifts. The first round compiles.
+    times = [[seconds(call) for call in calls] for _ in range(10)][1:]
+    return (np.median(times, axis=0) / (runs * len(data.languages) * steps)).tolist()
 
 
 def run(experiment: Experiment) -> None:
