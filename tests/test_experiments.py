@@ -13,6 +13,7 @@ from experiments.success import right_without_noise
 PRAAT = pytest.mark.needs("praat")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "table", "column"),
     [

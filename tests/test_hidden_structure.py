@@ -120,6 +120,7 @@ class IndependentBatch(otjax.BatchSPO):
         return otjax.SPO(jnp.tensordot(corpus.weights, posterior, 1)), {}
 
 
+@pytest.mark.slow
 def test_sampling_noise_explains_our_lower_error_on_language_1(metrical):
     """The Suite's summed error is 6 to 8.5 after 10 batch iterations, and ours is lower.
 
