@@ -89,10 +89,11 @@ def test_sampling_the_contenders_agrees_with_sampling_every_candidate(noise):
     np.testing.assert_allclose(found[:, pairs], expected[:, pairs], atol=1e-6)
 
 
-def test_maxent_chooses_by_its_odds_in_a_wide_tableau():
-    data, weights = random_data(5, 4, (3, 300), 3), np.array([1.0, 0.3, -0.5, 2.0])
+@pytest.mark.parametrize("size", [300, 17_000])
+def test_maxent_chooses_by_its_odds_in_a_wide_tableau(size):
+    data, weights = random_data(5, 4, (3, size), 3), np.array([1.0, 0.3, -0.5, 2.0])
     sample = jax.vmap(lambda key: otjax.MaxEnt(weights).sample(data.pack(), 1, key))
-    counts = np.bincount(otjax.jit(sample)(KEYS), minlength=303)
+    counts = np.bincount(otjax.jit(sample)(KEYS), minlength=3 + size)
     odds = np.exp(-data.tableaux.violations[3:] @ weights)
     assert not counts[:3].any()
     np.testing.assert_allclose(

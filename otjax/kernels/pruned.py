@@ -35,9 +35,9 @@ class Lattice(NamedTuple):
 
 
 COARSE = Lattice(32, 0.3, 6.8, 1e-5, np.float32, -70)
-# The greatest of a few noisy values is smooth enough for wider spacing.
-_FEW = 16
 FINE = Lattice(80, 0.16, 8.5, 1e-10, np.float64, -500)
+# The greatest of this few noisy values is smooth enough for wider spacing.
+_FEW = 16
 # Coarse results that do not add up to 1 within this are made again on the fine lattice.
 TOLERANCE = 2e-4
 # Probability is carried in these units, which keeps products from becoming slow subnormals.

@@ -107,7 +107,11 @@ def _choice_in_tiles(
 
 def _passing(odds: Array, share: Array) -> tuple[Array, Array]:
     """The row in which each column's running total passes its share, and how far into that row."""
-    running = once(jnp.matmul(np.tri(len(odds), dtype=np.float32), odds, precision="highest"))
+    if len(odds) > TILE:
+        running = once(jnp.cumsum(odds, axis=0))
+    else:
+        # Quicker for a few rows, but quadratic in them.
+        running = once(jnp.matmul(np.tri(len(odds), dtype=np.float32), odds, precision="highest"))
     point = jnp.minimum(share, 1 - 2.0**-22) * running[-1]
     row, runs = once((running <= point).sum(axis=0, dtype=jnp.int32)), indices(odds.shape[1])
     return row, once(

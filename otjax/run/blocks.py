@@ -19,7 +19,7 @@ from otjax.kernels.seam import on_cpu
 
 T = TypeVar("T")
 
-# Each width is a compilation. Past 256 runs, a step's arrays leave the CPU's cache.
+# Each width is a compilation. Past 512 runs, a step's arrays leave the CPU's cache.
 _CPU_WIDTHS = (1, 16, 64, 128, 256, 512)
 # A step of a block takes about as long as this many more runs would.
 _OVERHEAD = 32

@@ -114,6 +114,7 @@ class Tester:
         if not len(rows):
             return np.zeros(len(numbers), bool)
         tests = _tests(grammars.state, self.means(grammars.state))
+        grammars = grammars._replace(state=grammars.state.condensed())
         first = (self.data.frequencies > 0).argmax(axis=1)[grammars.language]
         worst = np.array(list(map(self._worst_forms.get, numbers.tolist(), first)), np.int32)
         for test in tests:
@@ -133,6 +134,7 @@ class Tester:
         """P(overt form | input) under the final grammar of every run."""
         table = np.empty((len(grammars.seed), len(self.data.tableaux.forms)), np.float32)
         if len(rest := np.setdiff1d(np.arange(len(table)), list(self._passed))):
+            grammars = grammars._replace(state=grammars.state.condensed())
             with progress_bar("testing", len(rest), self.progress) as tick:
                 table[rest] = self._estimates(grammars, rest, _FULL, tick)
         for row, predictions in self._passed.items():
@@ -142,8 +144,8 @@ class Tester:
     def _estimates(
         self, grammars: Block, rows: np.ndarray, test: Test, tick: Callable[[int], Any] = int
     ) -> np.ndarray:
+        """The grammars must be `condensed`."""
         means = self.means(grammars.state)
-        grammars = grammars._replace(state=grammars.state.condensed())
         if isinstance(means, Corpus):
             return estimate.over(grammars, rows, True, test.how, means, test.samples, tick=tick)
         table = np.full((len(rows), len(self.data.tableaux.forms)), np.nan, np.float32)
